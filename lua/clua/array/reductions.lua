@@ -1,0 +1,158 @@
+--- a:sum() and its kin: a Lua value for the whole array, or an array for one axis.
+local check = require "clua.check"
+local cl = require "clua"
+local core = require "clua.core"
+local numbers = require "clua.numbers"
+local rules = require "clua.codegen.rules"
+local types = require "clua.codegen.types"
+local ufuncs = require "clua.array.ufuncs"
+
+local reductions = {}
+
+---@param result clua.Array
+---@return any
+local function take_item(result)
+  local item = result:item()
+  result:close()
+  return item
+end
+
+---@param ufunc clua.Ufunc
+---@return fun(array: clua.Array|table, axis?: integer): any
+local function reduction_by(ufunc)
+  return function(array, axis)
+    if axis ~= nil then
+      return ufuncs.reduce(ufunc, array, axis)
+    end
+    return take_item((ufuncs.fold(ufunc, ufuncs.as_array(array))))
+  end
+end
+
+reductions.sum = reduction_by(cl.add)
+reductions.prod = reduction_by(cl.multiply)
+reductions.min = reduction_by(cl.minimum)
+reductions.max = reduction_by(cl.maximum)
+reductions.any = reduction_by(cl.logical_or)
+reductions.all = reduction_by(cl.logical_and)
+
+--- Call after a reduction has checked the axis.
+---@param array clua.Array
+---@param axis? integer
+---@return integer length
+---@return integer[] shape that keeps the axis, with length 1
+local function measure(array, axis)
+  if not axis then
+    return array.size, {}
+  end
+  local shape = array.shape
+  axis = axis < 0 and #shape + 1 + axis or axis
+  local length = shape[axis]
+  shape[axis] = 1
+  return length, shape
+end
+
+---@param array clua.Array
+---@return clua.TypeInfo
+local function info_of(array)
+  ufuncs.fold_of(cl.add, array) -- refuses vectors and structs
+  return types.info[array.type]
+end
+
+--- The array in a float type that loses as little as the device allows.
+---@param array clua.Array
+---@return clua.Array
+local function widened(array)
+  if types.is_inexact(info_of(array).name) then
+    return array.type == "half" and array:astype "float" or array
+  end
+  return array:astype(next(array.context.device.double_fp_config or {}) and "double" or "float")
+end
+
+--- Gives a mean or a variance the type of `array / n`.
+---@param result clua.Array
+---@param array clua.Array
+---@return clua.Array
+local function narrowed(result, array)
+  local wanted =
+    types.inexact(array.type, array.context.precision == "double" and "double" or "float")
+  return (result.type == wanted or types.info[wanted].kind == "complex") and result
+    or result:astype(wanted)
+end
+
+---@param array clua.Array of floats
+---@param axis? integer
+---@return any
+local function average(array, axis)
+  local total = reductions.sum(array, axis)
+  local length = measure(array, axis)
+  if type(total) == "table" then
+    return cl.complex(total[1] / length, total[2] / length)
+  end
+  return total / length
+end
+
+---@param array clua.Array|table
+---@param axis? integer
+---@return any
+function reductions.mean(array, axis)
+  array = ufuncs.as_array(array)
+  local mean = average(widened(array), axis)
+  return axis and narrowed(mean, array) or mean
+end
+
+--- The population variance, in two passes: one would cancel away the digits that matter.
+---@param array clua.Array|table
+---@param axis? integer
+---@return any
+function reductions.var(array, axis)
+  array = ufuncs.as_array(array)
+  local mean = average(widened(array), axis)
+  local deviation = widened(array)
+    - (axis and mean:reshape(select(2, measure(array, axis))) or mean)
+  local squares = deviation * deviation:conj()
+  local variance = average(squares:real(), axis)
+  return axis and narrowed(variance, array) or variance
+end
+
+--- Finds the extreme, and then the first place that has it.
+---@param ufunc clua.Ufunc
+---@return fun(array: clua.Array|table, axis?: integer): any
+local function position_by(ufunc)
+  return function(array, axis)
+    array = ufuncs.as_array(array)
+    local extreme = ufuncs.reduce(ufunc, array, axis)
+    local length, shape = measure(array, axis)
+    local hits = array:eq(extreme:reshape(shape)) | array:isnan()
+    local index = length < 1 << 31 and "int" or "long"
+    local positions =
+      core.positions(array, axis, rules.resolve(rules.cast_operator(index), { index }, "float"))
+    local first = reductions.min(cl.where(hits, positions, length), axis)
+    return axis and first:astype "long" or first
+  end
+end
+
+reductions.argmin = position_by(cl.minimum)
+reductions.argmax = position_by(cl.maximum)
+
+--- The sum of products, in the precision of a sum. Nothing is conjugated.
+---@param a clua.Array|table
+---@param b clua.Array|table
+---@param axis? integer
+---@return any
+function reductions.dot(a, b, axis)
+  a = ufuncs.as_array(a, b)
+  b = type(b) == "table" and types.is_inexact(info_of(a).name) and a.context:array(b, a.type)
+    or ufuncs.as_array(b, a)
+  local shapes = { numbers.list(a.shape), numbers.list(b.shape) }
+  if not axis and shapes[1] ~= shapes[2] then
+    check.fail("dot needs equal shapes, or an axis; got %s and %s", shapes[1], shapes[2])
+  end
+  local common = types.promote(info_of(a).name, info_of(b).name)
+  local wide = common == "half" and "float"
+    or not types.is_inexact(common)
+      and (types.info[common].kind == "unsigned" and "ulong" or "long")
+  local total = reductions.sum((wide and a:astype(wide) or a) * b, axis)
+  return axis and common == "half" and total:astype "half" or total
+end
+
+return reductions

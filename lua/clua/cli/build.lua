@@ -1,0 +1,80 @@
+--- `clua build`.
+local cli = require "clua.cli"
+local core = require "clua.core"
+local programs = require "clua.program"
+local signature = require "clua.program.signature"
+
+local build = {}
+
+---@param arguments string[]
+---@return table
+local function parse(arguments)
+  local parser = require "argparse"(
+    "clua build",
+    "Compiles each file, or each folder of sources, and lists its kernels."
+  )
+  parser:argument("paths", "Source files or folders."):args("+"):argname "FILE"
+  parser:option("-I --include", "Look for headers in this folder too."):count("*"):argname "FOLDER"
+  parser:option("-D --define", "Define a macro."):count("*"):argname "NAME[=VALUE]"
+  parser:option("--options", "Pass options to the compiler: --options=-cl-std=CL3.0")
+  parser:option("--precision", "Define vfloat."):choices { "single", "double" }
+  parser:option("--device", "Build for this device."):argname "SELECTOR"
+  parser:flag("--link", "Link everything into one program.")
+  return parser:parse(arguments)
+end
+
+---@param options table
+---@param paths string[]
+---@return clua.ProgramDescription
+local function describe(options, paths)
+  local description = {
+    files = {},
+    dirs = {},
+    defines = {},
+    include = options.include,
+    options = options.options,
+    precision = options.precision,
+    link = options.link,
+  }
+  for _, define in ipairs(options.define) do
+    description.defines[define:match "^[^=]*"] = define:match "=(.*)" or true
+  end
+  for _, path in ipairs(paths) do
+    table.insert(core.stat(path) == "directory" and description.dirs or description.files, path)
+  end
+  return description
+end
+
+---@param context clua.Context
+---@param options table
+---@param paths string[]
+local function build_and_list(context, options, paths)
+  local program <close> = context:program(describe(options, paths))
+  print(table.concat(paths, ", ") .. ":")
+  for _, name in ipairs(program:kernels()) do
+    print("  " .. signature.read(programs.state_of(program).executable, name))
+  end
+  io.stdout:flush()
+  io.stderr:write(program.log, program.log ~= "" and "\n" or "")
+end
+
+---@param arguments string[]
+---@return integer status
+function build.main(arguments)
+  local options = parse(arguments)
+  if options.device then
+    cli.prefer_device(options.device)
+  end
+  local context, status = core.default_context(), 0
+  for index = 1, options.link and 1 or #options.paths do
+    local paths = options.link and options.paths or { options.paths[index] }
+    local built, problem = pcall(build_and_list, context, options, paths)
+    if not built then
+      io.stderr:write(("clua: %s: %s\n"):format(table.concat(paths, ", "), problem))
+      status = 1
+    end
+  end
+  return status
+end
+
+return build

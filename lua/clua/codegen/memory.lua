@@ -1,0 +1,175 @@
+--- The code that moves one vector between memory and registers.
+local types = require "clua.codegen.types"
+
+local memory = {}
+
+local LANES = "0123456789abcdef"
+
+---@param width integer
+---@param make fun(lane: integer, selector: string): string
+---@param separator? string
+---@return string
+function memory.each_lane(width, make, separator)
+  local parts = {}
+  for lane = 0, width - 1 do
+    parts[lane + 1] = make(lane, ".s" .. LANES:sub(lane + 1, lane + 1))
+  end
+  return table.concat(parts, separator or ", ")
+end
+
+--- CPUs load a vector from any address at full speed.
+---@param writer clua.Writer
+---@param type_name string
+---@return string
+local function unaligned_type(writer, type_name)
+  local vector = types.stored(type_name, writer.width)
+  writer:require(
+    ("typedef %s unaligned_%s __attribute__((aligned(%d)));\n"):format(
+      vector,
+      vector,
+      types.info[type_name].size
+    )
+  )
+  return "unaligned_" .. vector
+end
+
+--- A GPU has one wide instruction for an aligned address. Testing that in the kernel keeps sizes and
+--- offsets out of its key.
+local ALIGNED = "(size_t)at %% sizeof(%s) == 0"
+
+---@param writer clua.Writer
+---@param type_name string
+---@param address string
+---@return string
+function memory.load(writer, type_name, address)
+  local scalar, vector = types.stored(type_name, 1), types.stored(type_name, writer.width)
+  if writer.width == 1 then
+    return ("*(%s)"):format(address)
+  elseif writer.target.is_cpu then
+    return ("*(global const %s *)(%s)"):format(unaligned_type(writer, type_name), address)
+  end
+  local body = ("if (" .. ALIGNED .. ") return *(global const %s *)at;\nreturn vload%d(0, at);"):format(
+    vector,
+    vector,
+    writer.width
+  )
+  return ("%s(%s)"):format(
+    writer:helper(vector, "load_" .. vector, ("global const %s *at"):format(scalar), body),
+    address
+  )
+end
+
+---@param writer clua.Writer
+---@param type_name string
+---@param address string
+---@param value string
+---@param streaming? string a C condition for writing past the cache
+function memory.store(writer, type_name, address, value, streaming)
+  local scalar, vector = types.stored(type_name, 1), types.stored(type_name, writer.width)
+  if writer.width == 1 then
+    writer:add("*(%s) = %s;", address, value)
+    return
+  end
+  local parameters = ("global %s *at, %s value"):format(scalar, vector)
+  local body
+  if writer.target.is_cpu then
+    parameters, value = parameters .. ", bool streaming", value .. ", " .. (streaming or "false")
+    -- The barrier keeps the compiler from merging the two stores into a plain one.
+    body = (
+      "if (streaming && "
+      .. ALIGNED
+      .. ") {\n    __builtin_nontemporal_store(value, (global %s *)at);\n"
+      .. '    __asm__ volatile("");\n} else {\n    *(global %s *)at = value;\n}'
+    ):format(vector, vector, unaligned_type(writer, type_name))
+  else
+    body = ("if (" .. ALIGNED .. ") *(global %s *)at = value;\nelse vstore%d(value, 0, at);"):format(
+      vector,
+      vector,
+      writer.width
+    )
+  end
+  writer:add(
+    "%s(%s, %s);",
+    writer:helper("void", "store_" .. vector, parameters, body),
+    address,
+    value
+  )
+end
+
+---@param writer clua.Writer
+---@param type_name string
+---@param index string the type of the offsets
+---@param pointer string
+---@param offsets string a vector
+---@return string
+function memory.gather(writer, type_name, index, pointer, offsets)
+  local vector = types.stored(type_name, writer.width)
+  local parameters = ("global const %s *base, %s%d at"):format(
+    types.stored(type_name, 1),
+    index,
+    writer.width
+  )
+  local lanes = memory.each_lane(writer.width, function(_, lane)
+    return ("base[at%s]"):format(lane)
+  end)
+  local name = writer:helper(
+    vector,
+    "gather_" .. vector,
+    parameters,
+    ("return (%s)(%s);"):format(vector, lanes)
+  )
+  return ("%s(%s, %s)"):format(name, pointer, offsets)
+end
+
+--- Writes the first `count` lanes.
+---@param writer clua.Writer
+---@param type_name string
+---@param index string
+---@param pointer string
+---@param offsets string
+---@param value string
+---@param count string|integer
+function memory.scatter(writer, type_name, index, pointer, offsets, value, count)
+  local vector = types.stored(type_name, writer.width)
+  local parameters = ("global %s *base, %s%d at, %s value, int count"):format(
+    types.stored(type_name, 1),
+    index,
+    writer.width,
+    vector
+  )
+  local body = memory.each_lane(writer.width, function(number, lane)
+    return ("if (count > %d) base[at%s] = value%s;"):format(number, lane, lane)
+  end, "\n")
+  writer:add(
+    "%s(%s, %s, %s, %s);",
+    writer:helper("void", "scatter_" .. vector, parameters, body),
+    pointer,
+    offsets,
+    value,
+    count
+  )
+end
+
+--- Kernels may store any byte in a bool array, and all but 0 are true.
+---@param writer clua.Writer
+---@param type_name string
+---@param stored string
+---@param width integer
+---@return string
+function memory.decode(writer, type_name, stored, width)
+  if type_name == "bool" then
+    return ("min(%s, (%s)1)"):format(stored, types.vector("uchar", width))
+  end
+  return type_name == "half" and writer:from_half(stored, width) or stored
+end
+
+---@param writer clua.Writer
+---@param type_name string
+---@param value string
+---@param width integer
+---@return string
+function memory.encode(writer, type_name, value, width)
+  return type_name == "half" and writer:to_half(value, width) or value
+end
+
+return memory

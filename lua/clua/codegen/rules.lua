@@ -1,0 +1,126 @@
+--- A rule is an operator for one set of types. The C side holds its id and types; its code is here.
+local check = require "clua.check"
+local core = require "clua.core"
+local types = require "clua.codegen.types"
+local typing = require "clua.codegen.typing"
+
+local rules = {}
+
+---@class clua.RuleSpec
+---@field name string a C identifier
+---@field result string
+---@field operands string[] arrays are cast to these types, and Lua values converted
+---@field body string of a function of a, b, c..., with the placeholders of clua.codegen.operators
+---@field type? string what $T stands for; by default the first operand's type
+---@field preludes? string[] text that must come before the function, each piece once
+---@field scalar_only? boolean the code cannot work on vectors
+---@field gathers? table<integer, true> operands that arrive as pointers to dense arrays
+---@field handle? userdata the C side's rule
+
+---@type clua.RuleSpec[]
+rules.by_id = {}
+
+---@type table<string, clua.RuleSpec>
+local by_text = {}
+
+--- Equal specs share one rule, and so their kernels.
+---@param spec clua.RuleSpec
+---@return clua.RuleSpec
+function rules.intern(spec)
+  spec.preludes, spec.gathers = spec.preludes or {}, spec.gathers or {}
+  local text = table.concat({
+    spec.name,
+    spec.result,
+    table.concat(spec.operands, ","),
+    table.concat(check.sorted_keys(spec.gathers), ","),
+    spec.body,
+    table.concat(spec.preludes),
+  }, "\0")
+  if not by_text[text] then
+    spec.handle = core.rule(#rules.by_id + 1, spec.result, spec.operands, spec.gathers)
+    rules.by_id[#rules.by_id + 1], by_text[text] = spec, spec
+  end
+  return by_text[text]
+end
+
+---@param operator clua.Operator
+---@param type_name string
+---@return string
+local function code_for(operator, type_name)
+  local kind = types.info[type_name].kind
+  local code = operator[kind]
+    or types.is_integer(type_name) and operator.integer
+    or kind ~= "complex" and operator.ordered
+  if not code then
+    check.fail(
+      "%s is not defined for %s",
+      operator.symbol and "`" .. operator.symbol .. "`" or operator.name,
+      type_name
+    )
+  end
+  if code:find ";" then
+    return code
+  end
+  -- A comparison gives 1 for scalars, but -1 in each lane of a vector.
+  return (operator.typing == "test" and "return convert_$B(%s) & ($B)1;" or "return %s;"):format(
+    code
+  )
+end
+
+---@param operator clua.Operator
+---@param classes string[]
+---@param real string
+---@return clua.RuleSpec
+function rules.specialise(operator, classes, real)
+  if operator.specialise then
+    return rules.intern(operator.specialise(classes, real))
+  end
+  local type_name, result, operands = typing[operator.typing or "common"](operator, classes, real)
+  if not operands then
+    operands = {}
+    for index = 1, operator.arity do
+      operands[index] = type_name
+    end
+  end
+  local body = code_for(operator, type_name)
+  return rules.intern {
+    name = operator.name,
+    result = result,
+    operands = operands,
+    type = type_name,
+    body = body,
+    preludes = { body:find "%$C" and core.shipped_kernel "clua/complex.h" or nil },
+  }
+end
+
+--- Called from C for a set of classes that the operator has not met.
+---@param operator clua.Operator
+---@param classes string[]
+---@param real string
+---@return userdata
+function rules.resolve(operator, classes, real)
+  return rules.specialise(operator, classes, real).handle
+end
+
+--- The operator that casts to a type. The cast is in how any operand reaches its rule.
+---@param type_name string
+---@return clua.Operator
+function rules.cast_operator(type_name)
+  return {
+    name = "astype",
+    arity = 1,
+    specialise = function(classes)
+      local to = types.info[type_name].kind
+      if types.info[classes[1]].kind == "complex" and to ~= "complex" and to ~= "bool" then
+        check.fail(
+          "cannot convert %s to %s: take :real(), :imag() or :abs()",
+          classes[1],
+          type_name
+        )
+      end
+      return { name = "to", result = type_name, operands = { type_name }, body = "return a;" }
+    end,
+  }
+end
+
+return rules

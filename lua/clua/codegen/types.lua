@@ -1,0 +1,114 @@
+--- The types of array operations: their names in OpenCL C, promotion and casts.
+local core = require "clua.core"
+
+local types = {}
+
+---@class clua.TypeInfo
+---@field name string
+---@field kind "bool"|"signed"|"unsigned"|"float"|"complex"
+---@field scalar string
+---@field size integer
+---@field lanes integer
+
+---@type table<string, clua.TypeInfo>
+types.info = setmetatable({}, {
+  __index = function(known, name)
+    known[name] = core.type_info(name)
+    return rawget(known, name)
+  end,
+})
+local info = types.info
+
+--- By the C side's TypeId, plus 1.
+types.by_id = table.move(
+  { "bool", "cfloat", "cdouble" },
+  1,
+  3,
+  #core.scalar_names + 1,
+  { table.unpack(core.scalar_names) }
+)
+
+local SIGNED = { "char", "short", [4] = "int", [8] = "long" }
+
+---@param name string
+---@return boolean
+function types.is_integer(name)
+  return info[name].kind == "signed" or info[name].kind == "unsigned"
+end
+
+---@param name string
+---@return boolean
+function types.is_inexact(name)
+  return info[name].kind == "float" or info[name].kind == "complex"
+end
+
+--- The type of `x / y`.
+---@param name string
+---@param real string
+---@return string
+function types.inexact(name, real)
+  return types.is_inexact(name) and name or info[name].size == 8 and "double" or real
+end
+
+---@param name string a float or complex type
+---@return string
+function types.complex_of(name)
+  return info[name].scalar == "double" and "cdouble" or "cfloat"
+end
+
+--- The type of an operation on two arrays.
+---@param a string
+---@param b string
+---@return string
+function types.promote(a, b)
+  local x, y = info[a], info[b]
+  if a == b or y.kind == "bool" then
+    return a
+  elseif x.kind == "bool" then
+    return b
+  elseif types.is_inexact(a) ~= types.is_inexact(b) then
+    return types.is_inexact(a) and a or b
+  elseif x.kind == "complex" or y.kind == "complex" then
+    return (x.scalar == "double" or y.scalar == "double") and "cdouble" or "cfloat"
+  elseif x.kind == y.kind then
+    return x.size > y.size and a or b
+  end
+  local signed, unsigned = x.kind == "signed" and x or y, x.kind == "signed" and y or x
+  return SIGNED[math.max(signed.size, 2 * unsigned.size)] or "double"
+end
+
+---@param name string
+---@param width integer
+---@return string
+local function vector(name, width)
+  return width > 1 and name .. width or name
+end
+types.vector = vector
+
+local IN_REGISTERS = { bool = "uchar", half = "float", cfloat = "float2", cdouble = "double2" }
+local IN_MEMORY = { half = "ushort" }
+
+--- The C type that computes with `width` values. Half is only stored, so it needs no extension.
+---@param name string
+---@param width integer
+---@return string
+function types.value(name, width)
+  return vector(IN_REGISTERS[name] or name, width)
+end
+
+---@param name string
+---@param width integer
+---@return string
+function types.stored(name, width)
+  return IN_MEMORY[name] and vector(IN_MEMORY[name], width) or types.value(name, width)
+end
+
+--- The signed integers that a comparison of such values gives, and that `?:` selects by.
+---@param name string
+---@param width integer
+---@return string
+function types.mask(name, width)
+  return vector(SIGNED[info[IN_REGISTERS[name] or name].size // info[name].lanes], width)
+end
+
+return types

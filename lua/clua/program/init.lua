@@ -1,0 +1,205 @@
+--- The program object.
+local build = require "clua.program.build"
+local check = require "clua.check"
+local contexts = require "clua.context"
+local core = require "clua.core"
+local signature = require "clua.program.signature"
+local sources = require "clua.program.sources"
+
+local programs = {}
+
+programs.OPTIONS = {
+  source = "string|table",
+  files = "string|table",
+  dirs = "string|table",
+  headers = "table",
+  include = "string|table",
+  defines = "table",
+  options = "string",
+  precision = "string",
+  link = "boolean",
+}
+
+--- Kept apart from the object, whose own keys are its kernels.
+---@class clua.ProgramState
+---@field context clua.Context
+---@field executable clua.Executable
+---@field sources clua.Sources
+---@field log string
+---@field kernels table<string, clua.Kernel>
+---@field types table<string, string|clua.Struct> what its type names turned out to be
+---@field closed? boolean
+
+---@type table<clua.Program, clua.ProgramState>
+local states = setmetatable({}, { __mode = "k" })
+
+---@param value any
+---@return boolean
+function programs.is_program(value)
+  return states[value] ~= nil
+end
+
+---@param program clua.Program
+---@return clua.ProgramState
+function programs.state_of(program)
+  local state = states[program]
+  if not state then
+    check.fail(
+      "expected a clua.program, got %s; call its methods with a colon",
+      core.describe(program)
+    )
+  elseif state.closed then
+    check.fail "the program is closed"
+  end
+  return state
+end
+
+--- Also of a closed program, whose kernels still work.
+---@param program clua.Program
+---@return clua.Sources
+function programs.sources_of(program)
+  return states[program].sources
+end
+
+local methods = {}
+local FIELDS = { context = true, log = true }
+
+---@return string[] names in alphabetical order
+function methods:kernels()
+  local names = {}
+  for name in (programs.state_of(self).executable.kernel_names or ""):gmatch "[^;%s]+" do
+    names[#names + 1] = name
+  end
+  table.sort(names)
+  return names
+end
+
+---@param program clua.Program
+---@param name string
+local function require_kernel(program, name)
+  local names = program:kernels()
+  for _, each in ipairs(names) do
+    if each == name then
+      return
+    end
+  end
+  check.fail(
+    "the program has no kernel '%s'; it has: %s",
+    name,
+    #names > 0 and table.concat(names, ", ") or "none"
+  )
+end
+
+---@param name string
+---@return clua.Kernel
+function methods:kernel(name)
+  local state = programs.state_of(self)
+  local kernel = state.kernels[check.value(name, "string", "a kernel's name")]
+  if not select(2, core.class_of(kernel)) then
+    require_kernel(self, name)
+    kernel = core.kernel(state.executable, name, signature.describe(state, name), self)
+    state.kernels[name] = kernel
+  end
+  return kernel
+end
+
+---@param name string as the source spells it
+---@param fields? string[]|table<string, string>
+---@return clua.Struct
+function methods:struct(name, fields)
+  return require("clua.program.probe").struct(programs.state_of(self), name, fields)
+end
+
+--- Kernels that were taken from it keep working.
+function methods:close()
+  local state = states[self] or programs.state_of(self)
+  state.closed, state.kernels = true, {}
+  state.executable:close()
+  for name in pairs(self) do
+    self[name] = nil
+  end
+end
+
+local metatable = { __name = "clua.program", __close = methods.close }
+
+function metatable:__index(name)
+  if methods[name] or type(name) ~= "string" then
+    return methods[name]
+  elseif FIELDS[name] then
+    return programs.state_of(self)[name]
+  end
+  local kernel = self:kernel(name)
+  rawset(self, name, kernel)
+  return kernel
+end
+
+function metatable:__tostring()
+  return states[self].closed and "clua.program (closed)"
+    or "clua.program: " .. table.concat(self:kernels(), ", ")
+end
+
+---@param context clua.Context
+---@param gathered clua.Sources
+---@param executable clua.Executable
+---@param log string
+---@return clua.Program
+function programs.wrap(context, gathered, executable, log)
+  local program = setmetatable({}, metatable)
+  states[program] = {
+    context = context,
+    executable = executable,
+    sources = gathered,
+    log = log,
+    kernels = {},
+    types = {},
+  }
+  return program
+end
+
+--- Drivers end their logs with blank lines, and PoCL adds a line that says nothing new.
+---@param log string
+---@return string
+local function tidy(log)
+  log = log:gsub("Device [^\n]* failed to build the program[^\n]*", "")
+  return log:match "^%s*(.*%S)" or ""
+end
+
+---@param context clua.Context
+---@param gathered clua.Sources
+---@return clua.Program
+function programs.from_sources(context, gathered)
+  local executable, log, status = build.cached(context, gathered)
+  if not executable then
+    local options = status:find "OPTIONS"
+        and (" with the options '%s'"):format(gathered.options:sub(2))
+      or ""
+    check.fail("cannot build the program%s (%s):\n%s", options, status, tidy(log))
+  end
+  return programs.wrap(context, gathered, executable --[[@as clua.Executable]], tidy(log))
+end
+
+---@param context clua.Context
+---@param description string|clua.ProgramDescription
+---@return clua.Sources
+function programs.gather(context, description)
+  check.value(context, "context", "the first argument of a context's method")
+  check.value(description, "string|table", "a program")
+  if type(description) == "string" then
+    if description:find "^[^\n;{}]*%.cl$" then
+      check.fail('"%s" looks like a file name: use cl.program { files = { ... } }', description)
+    end
+    description = { source = description }
+  end
+  check.options(description, programs.OPTIONS)
+  contexts.check_precision(description.precision)
+  return sources.gather(description --[[@as clua.ProgramDescription]], context.precision)
+end
+
+---@param context clua.Context
+---@param description string|clua.ProgramDescription
+---@return clua.Program
+function programs.new(context, description)
+  return programs.from_sources(context, programs.gather(context, description))
+end
+
+return programs

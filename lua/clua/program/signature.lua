@@ -1,0 +1,125 @@
+--- A kernel's parameters, from what the driver reports to what a launch checks against.
+local core = require "clua.core"
+
+local signature = {}
+
+---@class clua.Parameter
+---@field name string
+---@field type_name string as declared, with `*` for a pointer
+---@field space "global"|"constant"|"local"|"private"
+---@field access "read_only"|"write_only"|"read_write"|"none"
+---@field qualifiers table<string, true>
+---@field declaration string
+---@field kind "value"|"pointer"|"local"|"image"|"sampler"
+---@field type? string|clua.Struct the value's or the element's, with typedefs resolved
+---@field writes boolean whether the kernel may change the memory
+---@field is_constant boolean
+---@field subject string how errors about it start
+
+---@param parameter clua.Parameter
+---@return string
+local function kind_of(parameter)
+  if
+    parameter.type_name:find "^image%dd"
+    or parameter.access ~= "none"
+      and parameter.space == "global"
+      and not parameter.type_name:find "%*"
+  then
+    return "image"
+  elseif parameter.type_name == "sampler_t" then
+    return "sampler"
+  end
+  return ({ private = "value", ["local"] = "local" })[parameter.space] or "pointer"
+end
+
+---@param parameter clua.Parameter
+---@return string
+local function declaration_of(parameter)
+  local words = {}
+  if parameter.kind == "image" then
+    words[1] = parameter.access
+  elseif parameter.space ~= "private" and parameter.type_name:find "%*" then
+    words[1] = parameter.space
+    words[2] = parameter.qualifiers.const and parameter.space ~= "constant" and "const" or nil
+    words[#words + 1] = parameter.qualifiers.volatile and "volatile" or nil
+  end
+  words[#words + 1] = parameter.type_name
+  words[#words + 1] = parameter.name
+  return table.concat(words, " ")
+end
+
+--- The signature as declared. It builds nothing.
+---@param executable clua.Executable
+---@param name string
+---@return string text
+---@return clua.Parameter[]
+function signature.read(executable, name)
+  local parameters, declarations = core.parameters(executable, name), {}
+  for index, parameter in ipairs(parameters) do
+    parameter.kind = kind_of(parameter)
+    parameter.declaration = declaration_of(parameter)
+    declarations[index] = parameter.declaration
+  end
+  return ("%s(%s)"):format(name, table.concat(declarations, ", ")), parameters
+end
+
+--- The C type of the value or of the elements, where there is one to check against.
+---@param parameter clua.Parameter
+---@return string?
+local function element_of(parameter)
+  local name = parameter.type_name
+  if parameter.kind == "value" then
+    return name
+  elseif parameter.kind == "image" or parameter.kind == "sampler" or name:find "^void%s*%*" then
+    return nil
+  elseif not name:find "%*" then
+    return ("__typeof__(*(%s)0)"):format(name) -- a typedef of a pointer
+  end
+  return name:match "^([%w_ ]-)%s*%*$"
+end
+
+--- `cfloat` and `cdouble` are our names, but in a program they may be anything.
+---@param name string
+---@return boolean
+local function is_built_in(name)
+  local info = core.type_info(name)
+  return info ~= nil and info.kind ~= "complex"
+end
+
+---@param program clua.ProgramState
+---@param name string
+---@return { name: string, signature: string, parameters: clua.Parameter[] }
+function signature.describe(program, name)
+  local text, parameters = signature.read(program.executable, name)
+  local unknown = {}
+  for _, parameter in ipairs(parameters) do
+    local element = element_of(parameter)
+    unknown[#unknown + 1] = element and not is_built_in(element) and element or nil
+  end
+  local resolved = #unknown > 0 and require("clua.program.probe").resolve(program, name, unknown)
+    or {}
+  for index, parameter in ipairs(parameters) do
+    local element = element_of(parameter)
+    parameter.type = resolved[element]
+    if parameter.type == nil then
+      parameter.type = element
+    end
+    parameter.type = parameter.type or nil
+    if parameter.kind == "value" and not parameter.type then
+      parameter.kind = "sampler" -- the only value that has no layout
+    end
+    parameter.is_constant = parameter.space == "constant"
+    parameter.writes = parameter.kind == "pointer"
+        and not parameter.is_constant
+        and not parameter.qualifiers.const
+      or parameter.kind == "image" and parameter.access ~= "read_only"
+    parameter.subject = ("kernel '%s', argument %d (%s): "):format(
+      name,
+      index,
+      parameter.declaration
+    )
+  end
+  return { name = name, signature = text, parameters = parameters }
+end
+
+return signature

@@ -1,0 +1,158 @@
+--- cl.allclose, and the report of what differs.
+local check = require "clua.check"
+local core = require "clua.core"
+
+local compare = {}
+
+---@class clua.Tolerance
+---@field rtol? number
+---@field atol? number
+---@field ulp? number
+
+---@class clua.Mismatch
+---@field expected { shape: integer[], type: string }
+---@field actual { shape: integer[], type: string }
+---@field count integer 0 if the shapes differ
+---@field rtol number
+---@field worst { position: integer, expected: any, actual: any }[]
+
+---@param position integer counted from 0 in row-major order
+---@param shape integer[]
+---@return string
+local function index_text(position, shape)
+  local index = {}
+  for axis = #shape, 1, -1 do
+    index[axis], position = position % shape[axis] + 1, position // shape[axis]
+  end
+  return #shape == 1 and tostring(index[1]) or require("clua.numbers").list(index)
+end
+
+---@param mismatch clua.Mismatch
+---@param tolerance clua.Tolerance
+---@return string
+local function report(mismatch, tolerance)
+  local format, numbers = require "clua.array.format", require "clua.numbers"
+  local shape = mismatch.expected.shape
+  if mismatch.count == 0 then
+    return ("shapes differ: expected %s, got %s"):format(
+      numbers.list(shape),
+      numbers.list(mismatch.actual.shape)
+    )
+  end
+  local size = 1
+  for _, length in ipairs(shape) do
+    size = size * length
+  end
+  local limits = ("rtol %g, atol %g%s"):format(
+    mismatch.rtol,
+    tolerance.atol or 0,
+    tolerance.ulp and (", ulp %g"):format(tolerance.ulp) or ""
+  )
+  local lines = {
+    ("%d of %d elements differ (%s)%s"):format(
+      mismatch.count,
+      size,
+      limits,
+      mismatch.count > #mismatch.worst and "; the worst:" or ":"
+    ),
+  }
+  for _, entry in ipairs(mismatch.worst) do
+    lines[#lines + 1] = ("  %sexpected %s, got %s"):format(
+      #shape > 0 and "index " .. index_text(entry.position, shape) .. ": " or "",
+      format.value(entry.expected, mismatch.expected.type),
+      format.value(entry.actual, mismatch.actual.type)
+    )
+  end
+  return table.concat(lines, "\n")
+end
+
+--- The first element that has named fields, if the value holds structs.
+---@param value any
+---@return table?
+local function first_struct(value)
+  if core.class_of(value) == "array" then
+    local fields = {}
+    for _, field in ipairs(value.type.fields or {}) do
+      fields[field.name] = true
+    end
+    return type(value.type) ~= "string" and fields or nil
+  end
+  for _ = 1, 16 do -- a table may contain itself
+    if type(value) ~= "table" or rawget(value, 1) == nil then
+      break
+    end
+    value = value[1]
+  end
+  return type(value) == "table" and type(next(value)) == "string" and not value.re and value or nil
+end
+
+--- One field of every struct: an array where the source was one, so that it keeps its precision.
+---@param value any
+---@param name string
+---@return any
+local function field_of(value, name)
+  local function pick(each)
+    if type(each) ~= "table" or type(next(each)) == "string" then
+      return (type(each) == "table" and each or {})[name]
+    end
+    local picked = {}
+    for index, item in ipairs(each) do
+      picked[index] = pick(item)
+      if picked[index] == nil then
+        check.fail("element %d has no field %s", index, name)
+      end
+    end
+    return picked
+  end
+  if core.class_of(value) ~= "array" then
+    return pick(value)
+  end
+  for _, field in ipairs(value.type.fields) do
+    if field.name == name then
+      return value.context:array(pick(value:totable()), field.type)
+    end
+  end
+end
+
+---@param expected any
+---@param actual any
+---@param tolerance clua.Tolerance
+---@return string? report nil if they agree
+local function difference(expected, actual, tolerance)
+  local wanted, given = first_struct(expected), first_struct(actual)
+  if not (wanted and given) then
+    local mismatch = core.compare(expected, actual, tolerance.rtol, tolerance.atol, tolerance.ulp)
+    return mismatch and report(mismatch, tolerance)
+  end
+  local names = check.sorted_keys(wanted)
+  local lists = { table.concat(names, ", "), table.concat(check.sorted_keys(given), ", ") }
+  if lists[1] ~= lists[2] or #names == 0 then
+    return ("fields differ or are unknown: expected {%s}, got {%s}"):format(lists[1], lists[2])
+  end
+  for _, name in ipairs(names) do
+    local text = difference(field_of(expected, name), field_of(actual, name), tolerance)
+    if text then
+      return ("field %s: %s"):format(name, text)
+    end
+  end
+end
+
+---@param expected any an array, a table or a number
+---@param actual any
+---@param options? clua.Tolerance
+---@return boolean
+---@return string report
+function compare.allclose(expected, actual, options)
+  options = check.options(options, { rtol = "number", atol = "number", ulp = "number" })
+  for name, limit in pairs(options) do
+    if limit < 0 or limit ~= limit then
+      check.fail("%s must be 0 or more, got %s", name, limit)
+    end
+  end
+  check.value(expected, "array|table|number|boolean", "the expected value")
+  check.value(actual, "array|table|number|boolean", "the actual value")
+  local text = difference(expected, actual, options)
+  return not text, text or "all elements agree"
+end
+
+return compare

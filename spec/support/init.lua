@@ -1,0 +1,115 @@
+-- What many specs need: scratch folders, child processes and error checks.
+local assert = require "luassert"
+local core = require "clua.core"
+local files = require "clua.files"
+
+local support = {}
+
+support.root = core.real_path "."
+support.build = os.getenv "CLUA_BUILD" or support.root .. "/build"
+support.command = support.build .. "/clua"
+support.darktable = os.getenv "DARKTABLE_KERNELS"
+
+-- Programs that were not built with the sanitizers need this preloaded to load the module.
+support.sanitizer = os.getenv "CLUA_SANITIZER_RUNTIME"
+
+function support.quote(text)
+  return "'" .. tostring(text):gsub("'", [['\'']]) .. "'"
+end
+
+local Folder = {}
+Folder.__index = Folder
+
+function Folder:write(name, contents)
+  local path = self.path .. "/" .. name
+  assert(files.make_folder(files.folder_of(path)))
+  assert(files.replace(path, contents))
+  return path
+end
+
+function Folder:read(name)
+  return files.read(self.path .. "/" .. name)
+end
+
+function Folder:close()
+  os.execute("rm -rf " .. support.quote(self.path))
+end
+Folder.__close = Folder.close
+
+-- A scratch folder with the given files. Hold it in a <close> variable.
+function support.folder(contents)
+  local path = os.tmpname()
+  os.remove(path)
+  assert(files.make_folder(path))
+  local folder = setmetatable({ path = path }, Folder)
+  for name, text in pairs(contents or {}) do
+    folder:write(name, text)
+  end
+  return folder
+end
+
+-- Runs a list of words, with optional `cwd`, `env` and `input`. Returns {status, out, err}.
+function support.execute(command)
+  local scratch <close> = support.folder { input = command.input or "" }
+  local words = { "cd", support.quote(command.cwd or "."), "&& exec env" }
+  for name, value in pairs(command.env or {}) do
+    words[#words + 1] = support.quote(name .. "=" .. value)
+  end
+  for _, word in ipairs(command) do
+    words[#words + 1] = support.quote(word)
+  end
+  local line = ("%s <%s/input >%s/out 2>%s/err"):format(
+    table.concat(words, " "),
+    scratch.path,
+    scratch.path,
+    scratch.path
+  )
+  local _, how, code = os.execute(line)
+  return {
+    status = how == "signal" and 128 + code or code,
+    out = scratch:read "out",
+    err = scratch:read "err",
+  }
+end
+
+-- The same for the clua command.
+function support.clua(arguments)
+  local command =
+    { support.command, cwd = arguments.cwd, env = arguments.env, input = arguments.input }
+  return support.execute(table.move(arguments, 1, #arguments, 2, command))
+end
+
+-- Asserts that the process succeeded, and returns its output.
+function support.succeeds(result)
+  assert(result.status == 0, ("status %d:\n%s%s"):format(result.status, result.out, result.err))
+  return result.out
+end
+
+-- Asserts that `text` contains each piece, as plain text.
+function support.contains(text, ...)
+  for _, piece in ipairs { ... } do
+    assert(text:find(piece, 1, true), ("expected %q in:\n%s"):format(piece, text))
+  end
+end
+
+-- Asserts that `action` raises an error that contains each piece, and returns the message.
+function support.fails(action, ...)
+  local succeeded, problem = pcall(action)
+  assert(not succeeded, "expected an error")
+  support.contains(tostring(problem), ...)
+  return problem
+end
+
+-- How far each of the context's counters moves while `action` runs.
+function support.counts(action, context)
+  context = context or require("clua").default_context()
+  local before = context:stats()
+  action()
+  local moved = context:stats()
+  for name, value in pairs(before) do
+    moved[name] = moved[name] - value
+  end
+  return moved
+end
+
+return support

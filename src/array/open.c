@@ -1,0 +1,14 @@
+#include "array/members.h"
+#include "array/node.h"
+
+void open_array(lua_State *L) {
+    class_register(L, &array_class);
+    class_register(L, &holder_class);
+    buffer_open(L);
+    construct_open(L);
+    view_open(L);
+    compare_open(L);
+    ufunc_open(L);
+    map_open(L);
+    reduce_open(L);
+}

@@ -1,0 +1,108 @@
+#include "core/block.h"
+
+#include <string.h>
+
+#include "core/context.h"
+#include "core/mirror.h"
+#include "core/transfer.h"
+
+void block_order(lua_State *L, Block *block, Queue *queue) {
+    Queue *earlier = block->queue;
+    if (earlier && block->last_use > earlier->finished && (earlier != queue || queue->out_of_order))
+        queue_follow(L, queue, earlier);
+    block->queue = queue;
+    block->last_use = ++queue->clock;
+}
+
+void block_synchronise(lua_State *L, Block *block, Queue *queue, bool writes) {
+    if (block->mirror) mirror_settle(L, block, writes);
+    block_order(L, block, queue);
+}
+
+void block_write(lua_State *L, Block *block, size_t offset, size_t size, const void *source) {
+    if (!size) return;
+    if (block->mirror || block->context->traits.shares_memory) {
+        memcpy(block_host(L, block, offset, size, HOST_OVERWRITE), source, size);
+        return;
+    }
+    block_use(L, block, block->context->queue, true);
+    transfer(L, block, TO_DEVICE, offset, size, (void *)source);
+}
+
+static void queue_fill(lua_State *L, Block *block, size_t offset, size_t size, const void *pattern,
+                       size_t pattern_size) {
+    Queue *queue = block->context->queue;
+    if (!size) return;
+    block_use(L, block, queue, true);
+    check_status(L,
+                 clEnqueueFillBuffer(queue->handle, block->memory, pattern, pattern_size, offset,
+                                     size, 0, NULL, NULL),
+                 "fill memory");
+    queue_note_command(queue);
+}
+
+/* The length of the shortest run, down from `size` by halves, that the pattern repeats. */
+static size_t shortest_period(const char *pattern, size_t size) {
+    size_t same = 1;
+    while (same < size && pattern[same] == pattern[0]) same++;
+    if (same == size) return 1;
+    while (size % 2 == 0 && memcmp(pattern, pattern + size / 2, size / 2) == 0) size /= 2;
+    return size;
+}
+
+static void repeat_pattern(char *target, size_t size, const void *pattern, size_t pattern_size) {
+    memcpy(target, pattern, pattern_size);
+    for (size_t done = pattern_size; done < size; done *= 2)
+        memcpy(target + done, target, min_size(done, size - done));
+}
+
+void block_fill(lua_State *L, Block *block, size_t offset, size_t size, const void *pattern,
+                size_t pattern_size) {
+    enum { WIDEST_PATTERN = 128 }; /* OpenCL takes the powers of two up to this */
+    if (!size) return;
+    size_t period = shortest_period(pattern, pattern_size);
+    if (WIDEST_PATTERN % period != 0) {
+        repeat_pattern(block_host(L, block, offset, size, HOST_OVERWRITE), size, pattern, period);
+        return;
+    }
+    /* PoCL stores one pattern at a time, so give it the widest. */
+    if (block->context->traits.is_cpu && size >= 64 * KIB && offset % WIDEST_PATTERN == 0) {
+        char wide[WIDEST_PATTERN];
+        repeat_pattern(wide, sizeof wide, pattern, period);
+        size_t bulk = size - size % sizeof wide;
+        queue_fill(L, block, offset, bulk, wide, sizeof wide);
+        offset += bulk;
+        size -= bulk;
+    }
+    queue_fill(L, block, offset, size, pattern, period);
+}
+
+static Queue *use_for_copy(lua_State *L, Block *target, Block *source) {
+    Queue *queue = target->context->queue;
+    block_use(L, source, queue, false);
+    block_use(L, target, queue, true);
+    return queue;
+}
+
+void block_copy(lua_State *L, Block *target, size_t target_offset, Block *source,
+                size_t source_offset, size_t size) {
+    if (!size) return;
+    Queue *queue = use_for_copy(L, target, source);
+    check_status(L,
+                 clEnqueueCopyBuffer(queue->handle, source->memory, target->memory, source_offset,
+                                     target_offset, size, 0, NULL, NULL),
+                 "copy memory");
+    queue_note_command(queue);
+}
+
+void block_copy_rows(lua_State *L, Block *target, Block *source, size_t offset, size_t width,
+                     size_t pitch, size_t rows) {
+    if (!width || !rows) return;
+    Queue *queue = use_for_copy(L, target, source);
+    size_t origin[] = {offset % pitch, offset / pitch, 0}, region[] = {width, rows, 1};
+    check_status(L,
+                 clEnqueueCopyBufferRect(queue->handle, source->memory, target->memory, origin,
+                                         origin, region, pitch, 0, pitch, 0, 0, NULL, NULL),
+                 "copy memory");
+    queue_note_command(queue);
+}

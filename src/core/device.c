@@ -1,0 +1,146 @@
+#include "core/device.h"
+
+#include <string.h>
+
+#include <CL/cl_ext.h>
+
+static void query(lua_State *L, cl_device_id handle, cl_device_info what, size_t size,
+                  void *value) {
+    check_status(L, clGetDeviceInfo(handle, what, size, value, NULL), "query the device");
+}
+
+void device_read_traits(lua_State *L, cl_device_id handle, DeviceTraits *traits) {
+#define QUERY(what, variable) query(L, handle, CL_DEVICE_##what, sizeof(variable), &(variable))
+    cl_device_type type;
+    cl_bool unified;
+    cl_uint alignment_bits, double_width;
+    size_t item_sizes[16] = {1, 1, 1};
+    QUERY(TYPE, type);
+    QUERY(HOST_UNIFIED_MEMORY, unified);
+    QUERY(MEM_BASE_ADDR_ALIGN, alignment_bits);
+    QUERY(PREFERRED_VECTOR_WIDTH_DOUBLE, double_width);
+    QUERY(MAX_WORK_ITEM_SIZES, item_sizes);
+    QUERY(MAX_COMPUTE_UNITS, traits->compute_units);
+    QUERY(MAX_WORK_GROUP_SIZE, traits->max_group_size);
+    QUERY(GLOBAL_MEM_SIZE, traits->memory_size);
+    QUERY(MAX_MEM_ALLOC_SIZE, traits->max_allocation);
+    QUERY(LOCAL_MEM_SIZE, traits->local_memory_size);
+    QUERY(GLOBAL_MEM_CACHE_SIZE, traits->cache_size);
+    QUERY(MAX_CONSTANT_BUFFER_SIZE, traits->max_constant_size);
+#undef QUERY
+    traits->is_cpu = (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
+    traits->shares_memory = unified;
+    traits->has_double = double_width > 0;
+    traits->alignment = alignment_bits / 8;
+    memcpy(traits->max_item_sizes, item_sizes, sizeof traits->max_item_sizes);
+}
+
+void device_push(lua_State *L, cl_device_id handle) {
+    if (object_push_known(L, handle)) return;
+    Device *device = object_push(L, &device_class, sizeof *device, 0);
+    check_status(L, clRetainDevice(handle), "retain the device");
+    device->handle = handle;
+    object_remember(L, handle);
+}
+
+static void append_devices(lua_State *L, cl_platform_id platform, int list) {
+    cl_uint count = 0;
+    /* A driver without its hardware answers with all sorts of errors, and must not hide others. */
+    if (clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, &count) != CL_SUCCESS || !count)
+        return;
+    cl_device_id *handles = push_scratch(L, count * sizeof(cl_device_id));
+    check_status(L, clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, handles, NULL),
+                 "list devices");
+    for (cl_uint i = 0; i < count; i++) {
+        device_push(L, handles[i]);
+        lua_rawseti(L, list, (lua_Integer)lua_rawlen(L, list) + 1);
+    }
+    lua_pop(L, 1);
+}
+
+static int list_devices(lua_State *L) {
+    lua_newtable(L);
+    int list = lua_gettop(L);
+    cl_uint count = 0;
+    cl_int status = clGetPlatformIDs(0, NULL, &count);
+    if (status == CL_PLATFORM_NOT_FOUND_KHR || (status == CL_SUCCESS && !count)) return 1;
+    check_status(L, status, "list platforms");
+    cl_platform_id *platforms = push_scratch(L, count * sizeof(cl_platform_id));
+    check_status(L, clGetPlatformIDs(count, platforms, NULL), "list platforms");
+    for (cl_uint i = 0; i < count; i++) append_devices(L, platforms[i], list);
+    lua_settop(L, list);
+    return 1;
+}
+
+static cl_device_id check_device(lua_State *L) {
+    return ((const Device *)object_check(L, 1, &device_class))->handle;
+}
+
+static const char *type_name(lua_State *L, cl_device_id handle) {
+    cl_device_type type;
+    query(L, handle, CL_DEVICE_TYPE, sizeof type, &type);
+    if (type & CL_DEVICE_TYPE_GPU) return "gpu";
+    if (type & CL_DEVICE_TYPE_CPU) return "cpu";
+    return type & CL_DEVICE_TYPE_ACCELERATOR ? "accelerator" : "custom";
+}
+
+static int device_type(lua_State *L) {
+    lua_pushstring(L, type_name(L, check_device(L)));
+    return 1;
+}
+
+static int device_parent(lua_State *L) {
+    cl_device_id parent = NULL;
+    query(L, check_device(L), CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent);
+    if (!parent) return 0;
+    device_push(L, parent);
+    return 1;
+}
+
+static cl_int get_device_info(void *device, cl_uint what, size_t size, void *value,
+                              size_t *needed) {
+    return clGetDeviceInfo(device, what, size, value, needed);
+}
+
+static cl_int get_platform_info(void *device, cl_uint what, size_t size, void *value,
+                                size_t *needed) {
+    cl_platform_id platform;
+    cl_int status =
+        clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    return status == CL_SUCCESS ? clGetPlatformInfo(platform, what, size, value, needed) : status;
+}
+
+static int device_info(lua_State *L) {
+    cl_device_id handle = check_device(L);
+    const char *name = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : "";
+    return info_push(L, device_fields, name, get_device_info, handle) ||
+           info_push(L, platform_fields, name, get_platform_info, handle);
+}
+
+static int describe_device(lua_State *L) {
+    cl_device_id handle = check_device(L);
+    info_push(L, device_fields, "name", get_device_info, handle);
+    info_push(L, platform_fields, "platform", get_platform_info, handle);
+    lua_pushfstring(L, "%s (%s, %s)", lua_tostring(L, -2), type_name(L, handle),
+                    lua_tostring(L, -1));
+    return 1;
+}
+
+static void release_device(void *object) {
+    const Device *device = object;
+    if (device->handle) clReleaseDevice(device->handle);
+}
+
+const Class device_class = {
+    .name = "clua.device",
+    .fields = (const luaL_Reg[]){{"type", device_type}, {"parent_device", device_parent}, {0}},
+    .other_field = device_info,
+    .describe = describe_device,
+    .release = release_device,
+};
+
+void device_open(lua_State *L) {
+    class_register(L, &device_class);
+    lua_pushcfunction(L, list_devices);
+    lua_setfield(L, -2, "devices");
+}

@@ -1,0 +1,39 @@
+#include "core/host_memory.h"
+
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#define PAGE (4 * KIB)
+
+/* Faulting fresh memory in by 4 KiB pages takes several times as long as filling it. */
+static void prefer_huge_pages(void *memory, size_t size) {
+    size_t skipped = -(uintptr_t)memory % PAGE;
+    if (size >= HUGE_PAGE)
+        madvise((char *)memory + skipped, (size - skipped) / PAGE * PAGE, MADV_HUGEPAGE);
+}
+
+void *host_allocate(size_t size) {
+    void *memory;
+    if (posix_memalign(&memory, size >= HUGE_PAGE ? HUGE_PAGE : PAGE, max_size(size, 1)) != 0)
+        return NULL;
+    prefer_huge_pages(memory, size);
+    return memory;
+}
+
+static void CL_CALLBACK free_backing(cl_mem buffer, void *memory) {
+    (void)buffer;
+    free(memory);
+}
+
+cl_mem host_backed_buffer(cl_context context, cl_mem_flags flags, size_t size, cl_int *status) {
+    void *memory = host_allocate(size);
+    *status = CL_OUT_OF_HOST_MEMORY;
+    cl_mem buffer = memory ? clCreateBuffer(context, flags, size, memory, status) : NULL;
+    if (buffer) *status = clSetMemObjectDestructorCallback(buffer, free_backing, memory);
+    if (*status == CL_SUCCESS) return buffer;
+    if (buffer) clReleaseMemObject(buffer);
+    free(memory);
+    return NULL;
+}
+
+void push_bytes(lua_State *L, const void *data, size_t size) { lua_pushlstring(L, data, size); }

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/exit_guard.h"
+#include "core/object.h"
+
+struct Context;
+
+/* Owned by its context. A closed queue's struct is kept for reuse, so blocks may point at it. */
+typedef struct Queue {
+    struct Context *context;
+    cl_command_queue handle; /* NULL once closed */
+    bool out_of_order;
+    uint64_t clock;    /* counts uses of memory */
+    uint64_t finished; /* uses up to this tick are known to be complete */
+    unsigned backlog;  /* commands since `milestone` was queued */
+    cl_event milestone;
+    ExitGuard guard;
+    struct Queue *next;
+} Queue;
+
+extern const Class queue_class;
+
+/* Adds a queue to the context: around `handle`, which it retains, or else with `properties`. */
+Queue *queue_create(lua_State *L, struct Context *context, cl_command_queue handle,
+                    cl_command_queue_properties properties);
+void queues_destroy(struct Context *context);
+
+Queue *queue_check(lua_State *L, int index);
+
+/* Pushes the queue's object. For any but the default queue, closing that object closes the queue.
+ */
+void queue_push(lua_State *L, Queue *queue);
+
+cl_int queue_finish(Queue *queue);
+
+/* Records that a blocking command has just completed. */
+void queue_note_drained(Queue *queue);
+
+/* Makes what is queued on `queue` from now on wait for what is now on `earlier`. */
+void queue_follow(lua_State *L, Queue *queue, Queue *earlier);
+
+void queue_throttle(Queue *queue);
+
+/* Call after each command that does not block: drivers let a queue grow without bound. */
+static inline void queue_note_command(Queue *queue) {
+    enum { MILESTONE_INTERVAL = 2048 };
+    if (++queue->backlog >= MILESTONE_INTERVAL) queue_throttle(queue);
+}
+
+void queue_open(lua_State *L);

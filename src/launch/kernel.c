@@ -1,0 +1,223 @@
+#include "launch/kernel.h"
+
+#include "core/options.h"
+#include "core/program.h"
+#include "launch/launch.h"
+
+enum { DESCRIPTION = 1, OWNER = 2 };
+
+/* Reads the executable and the name from the first two arguments. */
+static Kernel *push_kernel(lua_State *L, int parameter_count) {
+    const Program *program = object_check(L, 1, &program_class);
+    const char *name = check_string(L, 2, "a kernel's name", NULL);
+    context_require_open(L, program->context);
+    Kernel *kernel = object_push(L, &kernel_class,
+                                 sizeof *kernel + (size_t)parameter_count * sizeof(Parameter), 2);
+    kernel->context = context_retain(program->context);
+    cl_int status;
+    kernel->handle = clCreateKernel(program->handle, name, &status);
+    if (status != CL_SUCCESS) fail(L, "cannot create kernel '%s': %s", name, status_name(status));
+    return kernel;
+}
+
+typedef struct Argument {
+    cl_kernel kernel;
+    cl_uint position;
+} Argument;
+
+static cl_int get_argument_info(void *subject, cl_uint what, size_t size, void *value,
+                                size_t *needed) {
+    const Argument *argument = subject;
+    return clGetKernelArgInfo(argument->kernel, argument->position, what, size, value, needed);
+}
+
+static const InfoName spaces[] = {{"global", CL_KERNEL_ARG_ADDRESS_GLOBAL},
+                                  {"local", CL_KERNEL_ARG_ADDRESS_LOCAL},
+                                  {"constant", CL_KERNEL_ARG_ADDRESS_CONSTANT},
+                                  {"private", CL_KERNEL_ARG_ADDRESS_PRIVATE},
+                                  {0}};
+static const InfoName accesses[] = {{"read_only", CL_KERNEL_ARG_ACCESS_READ_ONLY},
+                                    {"write_only", CL_KERNEL_ARG_ACCESS_WRITE_ONLY},
+                                    {"read_write", CL_KERNEL_ARG_ACCESS_READ_WRITE},
+                                    {"none", CL_KERNEL_ARG_ACCESS_NONE},
+                                    {0}};
+static const InfoName qualifiers[] = {{"const", CL_KERNEL_ARG_TYPE_CONST},
+                                      {"restrict", CL_KERNEL_ARG_TYPE_RESTRICT},
+                                      {"volatile", CL_KERNEL_ARG_TYPE_VOLATILE},
+                                      {"pipe", CL_KERNEL_ARG_TYPE_PIPE},
+                                      {0}};
+static const InfoField argument_fields[] = {
+    {"name", CL_KERNEL_ARG_NAME, INFO_STRING, NULL},
+    {"type_name", CL_KERNEL_ARG_TYPE_NAME, INFO_STRING, NULL},
+    {"space", CL_KERNEL_ARG_ADDRESS_QUALIFIER, INFO_ENUM, spaces},
+    {"access", CL_KERNEL_ARG_ACCESS_QUALIFIER, INFO_ENUM, accesses},
+    {"qualifiers", CL_KERNEL_ARG_TYPE_QUALIFIER, INFO_FLAGS, qualifiers},
+    {0},
+};
+
+/* core.parameters(executable, name): the parameters as the driver reports them. */
+static int read_parameters(lua_State *L) {
+    Argument argument = {push_kernel(L, 0)->handle, 0};
+    cl_uint count;
+    check_status(L,
+                 clGetKernelInfo(argument.kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
+                 "query the kernel");
+    lua_createtable(L, (int)count, 0);
+    for (; argument.position < count; argument.position++) {
+        lua_createtable(L, 0, COUNT_OF(argument_fields));
+        for (const InfoField *field = argument_fields; field->name; field++) {
+            info_push(L, field, field->name, get_argument_info, &argument);
+            lua_setfield(L, -2, field->name);
+        }
+        lua_rawseti(L, -2, argument.position + 1);
+    }
+    object_close(L, -2);
+    return 1;
+}
+
+/* Anchors the string in the table at `anchors`, where users cannot reach it. */
+static const char *keep_string(lua_State *L, int table, const char *key, int anchors) {
+    lua_getfield(L, table, key);
+    const char *text = check_string(L, -1, key, NULL);
+    lua_rawseti(L, anchors, (lua_Integer)lua_rawlen(L, anchors) + 1);
+    return text;
+}
+
+static void read_parameter(lua_State *L, Parameter *parameter, int anchors) {
+    static const char *const kinds[] = {"value", "pointer", "local", "image", "sampler", NULL};
+    int table = lua_gettop(L);
+    parameter->kind = (ParameterKind)option_choice(L, table, "kind", kinds);
+    parameter->writes = option_flag(L, table, "writes");
+    parameter->is_constant = option_flag(L, table, "is_constant");
+    parameter->subject = keep_string(L, table, "subject", anchors);
+    if (option_push(L, table, "type")) parameter->type = type_check(L, -1, false);
+    lua_settop(L, table - 1);
+}
+
+static cl_int get_group_info(void *subject, cl_uint what, size_t size, void *value,
+                             size_t *needed) {
+    const Kernel *kernel = subject;
+    return clGetKernelWorkGroupInfo(kernel->handle, kernel->context->device, what, size, value,
+                                    needed);
+}
+
+static void query_limit(lua_State *L, Kernel *kernel, cl_uint what, size_t size, void *value) {
+    check_status(L, get_group_info(kernel, what, size, value, NULL), "query the kernel");
+}
+
+/* core.kernel(executable, name, {name=, signature=, parameters=}, program) */
+static int new_kernel(lua_State *L) {
+    enum { GIVEN = 3, PROGRAM, PARAMETERS, SELF, ANCHORS };
+    lua_settop(L, PROGRAM);
+    lua_getfield(L, GIVEN, "parameters");
+    int count = (int)luaL_len(L, PARAMETERS);
+    Kernel *kernel = push_kernel(L, count);
+    lua_createtable(L, count + 2, 1);
+    kernel->name = keep_string(L, GIVEN, "name", ANCHORS);
+    kernel->signature = keep_string(L, GIVEN, "signature", ANCHORS);
+    for (; kernel->parameter_count < count; kernel->parameter_count++) {
+        lua_geti(L, PARAMETERS, kernel->parameter_count + 1);
+        read_parameter(L, &kernel->parameters[kernel->parameter_count], ANCHORS);
+    }
+    lua_pushvalue(L, PARAMETERS);
+    lua_setfield(L, ANCHORS, "parameters");
+    lua_setiuservalue(L, SELF, DESCRIPTION);
+    lua_pushvalue(L, PROGRAM);
+    lua_setiuservalue(L, SELF, OWNER);
+    query_limit(L, kernel, CL_KERNEL_WORK_GROUP_SIZE, sizeof kernel->max_group_size,
+                &kernel->max_group_size);
+    query_limit(L, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof kernel->required_group,
+                kernel->required_group);
+    query_limit(L, kernel, CL_KERNEL_LOCAL_MEM_SIZE, sizeof kernel->local_bytes,
+                &kernel->local_bytes);
+    return 1;
+}
+
+static Kernel *check_kernel(lua_State *L) { return object_check(L, 1, &kernel_class); }
+
+static int kernel_name(lua_State *L) {
+    lua_pushstring(L, check_kernel(L)->name);
+    return 1;
+}
+
+static int kernel_signature(lua_State *L) {
+    lua_pushstring(L, check_kernel(L)->signature);
+    return 1;
+}
+
+static int kernel_parameters(lua_State *L) {
+    lua_getiuservalue(L, 1, DESCRIPTION);
+    lua_getfield(L, -1, "parameters");
+    return 1;
+}
+
+static int kernel_program(lua_State *L) {
+    lua_getiuservalue(L, 1, OWNER);
+    return 1;
+}
+
+static int kernel_context(lua_State *L) {
+    context_push(L, check_kernel(L)->context);
+    return 1;
+}
+
+static int kernel_info(lua_State *L) {
+    static const InfoField fields[] = {
+        {"work_group_size", CL_KERNEL_WORK_GROUP_SIZE, INFO_INTEGER, NULL},
+        {"compile_work_group_size", CL_KERNEL_COMPILE_WORK_GROUP_SIZE, INFO_SIZES, NULL},
+        {"preferred_work_group_size_multiple", CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
+         INFO_INTEGER, NULL},
+        {"local_mem_size", CL_KERNEL_LOCAL_MEM_SIZE, INFO_INTEGER, NULL},
+        {"private_mem_size", CL_KERNEL_PRIVATE_MEM_SIZE, INFO_INTEGER, NULL},
+        {0},
+    };
+    return lua_type(L, 2) == LUA_TSTRING &&
+           info_push(L, fields, lua_tostring(L, 2), get_group_info, check_kernel(L));
+}
+
+/* The program forgets a closed kernel, so that `program.name` gives a working one again. */
+static int close_kernel(lua_State *L) {
+    const Kernel *kernel = object_test(L, 1, &kernel_class);
+    if (!kernel) object_refuse(L, 1, &kernel_class);
+    lua_settop(L, 1);
+    if (lua_getiuservalue(L, 1, OWNER) == LUA_TTABLE && option_push(L, 2, kernel->name) &&
+        lua_rawequal(L, 1, 3)) {
+        lua_pushnil(L);
+        lua_setfield(L, 2, kernel->name);
+    }
+    object_close(L, 1);
+    return 0;
+}
+
+static int describe_kernel(lua_State *L) {
+    lua_pushfstring(L, "clua.kernel: %s", check_kernel(L)->signature);
+    return 1;
+}
+
+static void release_kernel(void *object) {
+    const Kernel *kernel = object;
+    if (kernel->handle) clReleaseKernel(kernel->handle);
+    context_release(kernel->context);
+}
+
+const Class kernel_class = {
+    .name = "clua.kernel",
+    .methods = (const luaL_Reg[]){{"enqueue", kernel_enqueue}, {"close", close_kernel}, {0}},
+    .fields = (const luaL_Reg[]){{"name", kernel_name},
+                                 {"signature", kernel_signature},
+                                 {"parameters", kernel_parameters},
+                                 {"program", kernel_program},
+                                 {"context", kernel_context},
+                                 {0}},
+    .metamethods = (const luaL_Reg[]){{"__call", kernel_call}, {"__close", close_kernel}, {0}},
+    .other_field = kernel_info,
+    .describe = describe_kernel,
+    .release = release_kernel,
+};
+
+void kernel_open(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"parameters", read_parameters}, {"kernel", new_kernel}, {0}};
+    class_register(L, &kernel_class);
+    luaL_setfuncs(L, functions, 0);
+}

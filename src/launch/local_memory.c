@@ -1,0 +1,52 @@
+/* cl.local_memory: the argument for a `local` pointer. */
+#include "core/options.h"
+#include "launch/launch.h"
+
+typedef struct LocalMemory {
+    Object object;
+    size_t count;
+    const Type *types[2]; /* in single and in double precision; NULL for the parameter's own */
+} LocalMemory;
+
+static void bind_local_memory(lua_State *L, int index, Binding *binding) {
+    const Parameter *parameter = binding->parameter;
+    if (parameter->kind != PARAMETER_LOCAL) argument_refuse(L, index, parameter);
+    const LocalMemory *memory = lua_touserdata(L, index);
+    const Type *given = memory->types[binding->kernel->context->double_precision],
+               *wanted = parameter->type;
+    if (given && wanted && (given->scalar != wanted->scalar || given->kind != wanted->kind))
+        fail(L, "%sexpected local memory of %s, got %s", parameter->subject, wanted->name,
+             given->name);
+    const Type *unit = given ? given : wanted;
+    size_t bytes = memory->count * (unit ? unit->size : 1);
+    binding->local_bytes += bytes;
+    binding_set(L, binding, bytes, NULL);
+}
+
+static int describe_local_memory(lua_State *L) {
+    const LocalMemory *memory = lua_touserdata(L, 1);
+    lua_pushfstring(L, "clua.local_memory: %I %s", (lua_Integer)memory->count,
+                    memory->types[0] ? memory->types[0]->name : "elements");
+    return 1;
+}
+
+static const Class local_memory_class = {
+    .name = "clua.local_memory", .describe = describe_local_memory, .bind = bind_local_memory};
+
+static int new_local_memory(lua_State *L) {
+    int64_t count = check_integer(L, 1, "the count of local memory");
+    if (count < 1 || count > INT32_MAX)
+        fail(L, "the count of local memory must be from 1 to 2^31 - 1, got %lld", (long long)count);
+    bool typed = !lua_isnoneornil(L, 2);
+    LocalMemory *memory = object_push(L, &local_memory_class, sizeof *memory, 0);
+    memory->count = (size_t)count;
+    for (int precise = 0; typed && precise < 2; precise++)
+        memory->types[precise] = type_check(L, 2, precise);
+    return 1;
+}
+
+void local_memory_open(lua_State *L) {
+    class_register(L, &local_memory_class);
+    lua_pushcfunction(L, new_local_memory);
+    lua_setfield(L, -2, "local_memory");
+}

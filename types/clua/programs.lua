@@ -1,0 +1,87 @@
+---@meta
+--- Programs and launches
+
+---@class clua
+local cl = {}
+
+--- Builds a program from source text or a description.
+---@param description string|clua.ProgramDescription
+---@return clua.Program
+function cl.program(description) end
+
+--- Builds, launches and waits, and returns the kernel's seconds.
+---@param what string|table|clua.Program|clua.Kernel Source, a file name, a program or its description with `kernel=`.
+---@param range integer|clua.Range
+---@param ... any
+---@return number
+function cl.run(what, range, ...) end
+
+--- The argument for a `local` pointer.
+---@param count integer
+---@param type? clua.Type By default the parameter's own.
+---@return userdata
+function cl.local_memory(count, type) end
+
+---@class clua.ProgramDescription
+---@field source? string|string[]
+---@field files? string|string[]
+---@field dirs? string|string[] Every `.cl` file in them is a source, and every other file can be included.
+---@field headers? table<string, string> Header texts by name.
+---@field include? string|string[] More folders with headers.
+---@field defines? table<string, string|number|boolean>
+---@field options? string For the compiler.
+---@field precision? "single"|"double" Defines `vfloat`.
+---@field link? boolean Compiles the sources apart and links them.
+
+--- One to three sizes, and options.
+---@class clua.Range
+---@field [integer] integer
+---@field group? integer|integer[]
+---@field offset? integer|integer[] Added to `get_global_id`.
+---@field queue? clua.Queue
+---@field wait? clua.Event|clua.Event[]
+
+--- Any other key is the kernel of that name.
+---@class clua.Program
+---@field context clua.Context
+---@field log string The compiler's warnings.
+---@field [string] any
+local Program = {}
+
+--- The kernel of that name.
+---@param name string
+---@return clua.Kernel
+function Program:kernel(name) end
+
+--- The names of the kernels, sorted.
+---@return string[]
+function Program:kernels() end
+
+--- The type of a struct, with the device's layout.
+---@param name string
+---@param fields? string[]|table<string, string> By default they are read from the source.
+---@return clua.Struct
+function Program:struct(name, fields) end
+
+--- Call it as `kernel(range, ...)` to queue a launch.
+---@class clua.Kernel
+---@overload fun(range: integer|clua.Range, ...: any)
+---@field name string
+---@field signature string
+---@field parameters clua.Parameter[]
+---@field program clua.Program
+---@field context clua.Context
+---@field work_group_size integer The largest group that it can run in.
+---@field [string] any
+local Kernel = {}
+
+--- Queues a launch and returns its event.
+---@param range integer|clua.Range
+---@param ... any
+---@return clua.Event
+function Kernel:enqueue(range, ...) end
+
+---@class clua.Struct
+---@field name string
+---@field size integer
+---@field fields { name: string, type: clua.Type, offset: integer, count?: integer }[]
