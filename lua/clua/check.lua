@@ -5,7 +5,7 @@ local check = {}
 
 ---@param format string
 ---@param ... any
----@return any nothing, as it raises
+---@return any never
 function check.fail(format, ...)
   return core.raise(format:format(...))
 end
