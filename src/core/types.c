@@ -18,8 +18,8 @@ const Type basic_types[TYPE_COUNT] = {
     {name #n, sizeof(c_type) * (slots), kind, TYPE_##id, .lanes = (n)},
 #define X(...)                                                                                     \
     VECTOR(__VA_ARGS__, 2, 2)                                                                      \
-    VECTOR(__VA_ARGS__, 3, 4) VECTOR(__VA_ARGS__, 4, 4) VECTOR(__VA_ARGS__, 8, 8)                  \
-        VECTOR(__VA_ARGS__, 16, 16)
+    VECTOR(__VA_ARGS__, 3, 4)                                                                      \
+    VECTOR(__VA_ARGS__, 4, 4) VECTOR(__VA_ARGS__, 8, 8) VECTOR(__VA_ARGS__, 16, 16)
 static const Type vector_types[] = {NUMERIC_SCALARS(X)};
 #undef X
 

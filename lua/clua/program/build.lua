@@ -4,6 +4,14 @@ local core = require "clua.core"
 
 local build = {}
 
+---@param log string
+---@param unit string
+---@param sources clua.Sources
+---@return string
+local function relocated(log, unit, sources)
+  return log:find "%S" and require("clua.program.log").relocate(log, unit, sources) or ""
+end
+
 local ARGUMENT_INFO = "-cl-kernel-arg-info"
 
 --- Variables through which drivers take more options.
@@ -58,13 +66,14 @@ local function compile_and_link(context, sources, options)
   for index, text in ipairs(sources.units) do
     local object, log, status =
       core.compile(context, stamp .. text, options, headers, sources.header_names)
+    log = relocated(log, stamp .. text, sources)
     if not object then
       return false, log, status
     end
     objects[index], logs[index] = object, log
   end
   local executable, log, status = core.link(context, objects, build.link_options(context))
-  return executable, table.concat(logs) .. log, status
+  return executable, table.concat(logs) .. relocated(log, "", sources), status
 end
 
 --- PoCL drops the argument names at link time unless it is told again.
@@ -82,7 +91,8 @@ end
 function build.from_source(context, sources)
   local options = ARGUMENT_INFO .. " " .. sources.options
   if #sources.units == 1 and #sources.headers == 0 then
-    return core.build(context, sources.units[1], options)
+    local executable, log, status = core.build(context, sources.units[1], options)
+    return executable, relocated(log, sources.units[1], sources), status
   end
   return compile_and_link(context, sources, options)
 end

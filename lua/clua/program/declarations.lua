@@ -106,7 +106,7 @@ function members_of_body(found, body, depth)
       }
     end
   end
-  return members
+  return body:find ";%s*$" and members or nil
 end
 
 ---@param found clua.Declarations

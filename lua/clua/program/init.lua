@@ -61,33 +61,23 @@ function programs.sources_of(program)
   return states[program].sources
 end
 
+--- PoCL renames a kernel that shares its name with a built-in function, such as `step`.
+---@param program clua.Program
+---@return table<string, string> the driver's name of each kernel
+function programs.driver_names(program)
+  local names = {}
+  for name in (programs.state_of(program).executable.kernel_names or ""):gmatch "[^;%s]+" do
+    names[name:gsub("^_cl_", "")] = name
+  end
+  return names
+end
+
 local methods = {}
 local FIELDS = { context = true, log = true }
 
 ---@return string[] names in alphabetical order
 function methods:kernels()
-  local names = {}
-  for name in (programs.state_of(self).executable.kernel_names or ""):gmatch "[^;%s]+" do
-    names[#names + 1] = name
-  end
-  table.sort(names)
-  return names
-end
-
----@param program clua.Program
----@param name string
-local function require_kernel(program, name)
-  local names = program:kernels()
-  for _, each in ipairs(names) do
-    if each == name then
-      return
-    end
-  end
-  check.fail(
-    "the program has no kernel '%s'; it has: %s",
-    name,
-    #names > 0 and table.concat(names, ", ") or "none"
-  )
+  return check.sorted_keys(programs.driver_names(self))
 end
 
 ---@param name string
@@ -96,28 +86,47 @@ function methods:kernel(name)
   local state = programs.state_of(self)
   local kernel = state.kernels[check.value(name, "string", "a kernel's name")]
   if not select(2, core.class_of(kernel)) then
-    require_kernel(self, name)
-    kernel = core.kernel(state.executable, name, signature.describe(state, name), self)
+    local driver_name = programs.driver_names(self)[name]
+    if not driver_name then
+      local names = table.concat(self:kernels(), ", ")
+      check.fail(
+        "the program has no kernel '%s'; it has: %s",
+        name,
+        names ~= "" and names or "none"
+      )
+    end
+    kernel =
+      core.kernel(state.executable, driver_name, signature.describe(state, name, driver_name), self)
     state.kernels[name] = kernel
   end
   return kernel
+end
+
+---@param program clua.Program
+local function forget_kernels(program)
+  states[program].kernels = {}
+  for name in pairs(program) do
+    program[name] = nil
+  end
 end
 
 ---@param name string as the source spells it
 ---@param fields? string[]|table<string, string>
 ---@return clua.Struct
 function methods:struct(name, fields)
-  return require("clua.program.probe").struct(programs.state_of(self), name, fields)
+  local struct = require("clua.program.probe").struct(programs.state_of(self), name, fields)
+  if fields then
+    forget_kernels(self) -- they may have been described without these fields
+  end
+  return struct
 end
 
 --- Kernels that were taken from it keep working.
 function methods:close()
   local state = states[self] or programs.state_of(self)
-  state.closed, state.kernels = true, {}
+  state.closed = true
   state.executable:close()
-  for name in pairs(self) do
-    self[name] = nil
-  end
+  forget_kernels(self)
 end
 
 local metatable = { __name = "clua.program", __close = methods.close }
@@ -156,11 +165,9 @@ function programs.wrap(context, gathered, executable, log)
   return program
 end
 
---- Drivers end their logs with blank lines, and PoCL adds a line that says nothing new.
 ---@param log string
 ---@return string
 local function tidy(log)
-  log = log:gsub("Device [^\n]* failed to build the program[^\n]*", "")
   return log:match "^%s*(.*%S)" or ""
 end
 

@@ -19,39 +19,36 @@ local probe = {}
 local NEEDS_EXTENSION = { double = "cl_khr_fp64", half = "cl_khr_fp16" }
 
 --- The built-in types, and a macro that gives a type's position among them, or 0.
-local BUILT_INS = {}
-local CLASSIFIER
-do
-  local macros, uses = {}, { "const volatile signed char *: 1, " }
+---@return string[]
+---@return string
+local function write_classifier()
+  local built_ins = { "char", "bool", "half" } -- a pointer to half needs no extension
+  local lines, terms =
+    {}, { "CLUA_IS(T, signed char, 1) | CLUA_IS(T, bool, 2) | CLUA_IS(T, half, 3)" }
   for _, scalar in ipairs(core.scalar_names) do
-    local cases = {}
+    local tests = { "0" }
     for _, lanes in ipairs { "", "2", "3", "4", "8", "16" } do
-      BUILT_INS[#BUILT_INS + 1] = scalar .. lanes
-      cases[#cases + 1] = ("const volatile %s%s *: %d, "):format(scalar, lanes, #BUILT_INS)
+      if scalar .. lanes ~= "half" then
+        built_ins[#built_ins + 1] = scalar .. lanes
+        tests[#tests + 1] = ("CLUA_IS(T, %s%s, %d)"):format(scalar, lanes, #built_ins)
+      end
     end
-    local macro = "CLUA_CASES_" .. scalar
-    local definition = ("#define %s %s\n"):format(macro, table.concat(cases))
-    if NEEDS_EXTENSION[scalar] then
-      local without = scalar == "half" and cases[1] or "" -- a pointer to half needs no extension
-      definition = ("#ifdef %s\n#pragma OPENCL EXTENSION %s : enable\n%s#else\n#define %s %s\n#endif\n"):format(
-        NEEDS_EXTENSION[scalar],
-        NEEDS_EXTENSION[scalar],
-        definition,
-        macro,
-        without
-      )
-    end
-    macros[#macros + 1], uses[#uses + 1] = definition, macro .. " "
+    local macro, extension = ("CLUA_%s(T)"):format(scalar), NEEDS_EXTENSION[scalar]
+    local definition = ("#define %s %s\n"):format(macro, table.concat(tests, " | "))
+    local guarded =
+      "#ifdef %s\n#pragma OPENCL EXTENSION %s : enable\n%s#else\n#define %s 0\n#endif\n"
+    lines[#lines + 1] = extension and guarded:format(extension, extension, definition, macro)
+      or definition
+    terms[#terms + 1] = macro
   end
-  BUILT_INS[#BUILT_INS + 1] = "bool"
-  CLASSIFIER = table.concat(macros)
-    .. ("#define CLUA_CLASS(T) _Generic((const volatile T *)0, %sconst volatile bool *: %d, default: 0)\n"):format(
-      table.concat(uses),
-      #BUILT_INS
-    )
+  lines[#lines + 1] = "#define CLUA_IS(T, U, n) (__builtin_types_compatible_p(T, U) ? n : 0)\n"
+  lines[#lines + 1] = ("#define CLUA_CLASS(T) (%s)\n"):format(table.concat(terms, " | "))
+  -- An address space is part of a type, and the element of a pointer typedef has one.
+  lines[#lines + 1] = "#define CLUA_PLAIN(value) __typeof__(((void)0, value))\n"
+  return built_ins, table.concat(lines)
 end
--- An address space is part of a type, and the element of a pointer typedef has one.
-CLASSIFIER = CLASSIFIER .. "#define CLUA_PLAIN(value) __typeof__(((void)0, value))\n"
+
+local BUILT_INS, CLASSIFIER = write_classifier()
 
 local ANSWERS = { "built_in", "size", "offset", "total" }
 

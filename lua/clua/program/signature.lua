@@ -51,10 +51,11 @@ end
 --- The signature as declared. It builds nothing.
 ---@param executable clua.Executable
 ---@param name string
+---@param driver_name string
 ---@return string text
 ---@return clua.Parameter[]
-function signature.read(executable, name)
-  local parameters, declarations = core.parameters(executable, name), {}
+function signature.read(executable, name, driver_name)
+  local parameters, declarations = core.parameters(executable, driver_name), {}
   for index, parameter in ipairs(parameters) do
     parameter.kind = kind_of(parameter)
     parameter.declaration = declaration_of(parameter)
@@ -88,9 +89,10 @@ end
 
 ---@param program clua.ProgramState
 ---@param name string
+---@param driver_name string
 ---@return { name: string, signature: string, parameters: clua.Parameter[] }
-function signature.describe(program, name)
-  local text, parameters = signature.read(program.executable, name)
+function signature.describe(program, name, driver_name)
+  local text, parameters = signature.read(program.executable, name, driver_name)
   local unknown = {}
   for _, parameter in ipairs(parameters) do
     local element = element_of(parameter)

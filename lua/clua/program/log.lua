@@ -1,0 +1,55 @@
+--- Makes a driver's build log speak of the user's files.
+local log = {}
+
+--- Lines that say nothing about the user's code. NVIDIA writes the second for every kernel.
+local NOISE = {
+  "Device [^\n]* failed to build the program[^\n]*",
+  "%(%): Warning: Function [%w_]+ is a kernel, so overriding noinline attribute[^\n]*\n?",
+}
+
+--- The place that the `#line` directives of `text` give to its line number `line`.
+---@param text string
+---@param line integer
+---@return string?
+local function place_of(text, line)
+  local name, offset, number = nil, 0, 0
+  for each in text:gmatch "([^\n]*)\n?" do
+    number = number + 1
+    if number >= line then
+      break
+    end
+    local first, quoted = each:match '^#line (%d+) "(.*)"'
+    if first then
+      name, offset = quoted, tonumber(first) - number - 1
+    end
+  end
+  return name
+    and ("%s:%d"):format(
+      name:gsub("\\(%d%d%d)", function(octal)
+        return string.char(tonumber(octal, 8))
+      end),
+      line + offset
+    )
+end
+
+--- NVIDIA's logs ignore `#line`, and count the lines of the text as it was given.
+---@param text string the log
+---@param unit string what was compiled
+---@param sources clua.Sources
+---@return string
+function log.relocate(text, unit, sources)
+  for _, pattern in ipairs(NOISE) do
+    text = text:gsub(pattern, "")
+  end
+  return (
+    text
+      :gsub("<kernel>:(%d+)", function(line)
+        return place_of(unit, tonumber(line) --[[@as integer]])
+      end)
+      :gsub("clua_header_(%d+)%.h:(%d+)", function(index, line)
+        return place_of(sources.headers[tonumber(index)] or "", tonumber(line) --[[@as integer]])
+      end)
+  )
+end
+
+return log

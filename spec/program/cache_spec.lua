@@ -1,0 +1,87 @@
+local core = require "clua.core"
+local support = require "spec.support"
+
+local SCRIPT = [[
+local cl = require "clua"
+local program = cl.program { files = "k.cl" }
+local out = cl.zeros(1, "float")
+program.get(1, out)
+local _, problem = pcall(program.get, 1, cl.zeros(1, "int"))
+print(out[1], cl.stats().builds, cl.stats().cache_hits, problem:match "expected .*")]]
+
+local REFUSAL = "expected an array of float, got an array of int\n"
+
+local function project()
+  return support.folder {
+    ["main.lua"] = SCRIPT,
+    ["k.cl"] = '#include "a.h"\nkernel void get(global real *out) { out[0] = VALUE; }',
+    ["a.h"] = '#include "b.h"\ntypedef float real;',
+    ["b.h"] = "#define VALUE 1",
+  }
+end
+
+local function run(folder, env)
+  env = env or {}
+  env.CLUA_CACHE_DIR = env.CLUA_CACHE_DIR or folder.path .. "/the cache/deep"
+  return support.succeeds(support.clua { "main.lua", cwd = folder.path, env = env })
+end
+
+local function warm(folder)
+  run(folder)
+  run(folder)
+end
+
+describe("the disk cache", function()
+  it("serves the third run, with the launch checks, and sees an edit at once", function()
+    local folder <close> = project()
+    warm(folder)
+    assert.equal("1.0\t0\t1\t" .. REFUSAL, run(folder))
+    folder:write("b.h", "#define VALUE 2")
+    assert.equal("2.0\t2\t0\t" .. REFUSAL, run(folder))
+  end)
+
+  it("rebuilds a damaged entry", function()
+    local folder <close> = project()
+    warm(folder)
+    for _, name in ipairs(core.list_directory(folder.path .. "/the cache/deep")) do
+      local entry = folder:read("the cache/deep/" .. name)
+      folder:write("the cache/deep/" .. name, entry:sub(1, -9) .. "damaged!")
+    end
+    assert.equal("1.0\t2\t0\t" .. REFUSAL, run(folder))
+    assert.equal("1.0\t0\t1\t" .. REFUSAL, run(folder))
+  end)
+
+  it("is safe under concurrent processes", function()
+    local folder <close> = project()
+    local twice = ("(%s main.lua; %s main.lua) & "):format(
+      support.quote(support.command),
+      support.quote(support.command)
+    )
+    local result = support.execute {
+      "sh",
+      "-c",
+      twice:rep(3) .. "wait",
+      cwd = folder.path,
+      env = { CLUA_CACHE_DIR = "cache" },
+    }
+    assert.equal(6, select(2, result.out:gsub("1%.0\t%d\t%d\t" .. REFUSAL, "")))
+  end)
+
+  it("is not needed", function()
+    local folder <close> = project()
+    for _, place in ipairs { "", "main.lua/cache" } do
+      assert.equal("1.0\t2\t0\t" .. REFUSAL, run(folder, { CLUA_CACHE_DIR = place }))
+    end
+  end)
+
+  it("stays within its size, and only removes its own files", function()
+    local folder <close> = support.folder { ["notes.txt"] = ("x"):rep(1 << 20) }
+    local code = [[local cache, core = require "clua.program.cache", require "clua.core"
+      for i = 1, 100 do cache.put(core.hash(i .. ""), ("x"):rep(50000)) end
+      print(cache.get(core.hash "100") ~= nil, cache.get(core.hash "1") ~= nil)]]
+    local env = { CLUA_CACHE_DIR = folder.path, CLUA_CACHE_MEGABYTES = "1" }
+    assert.equal("true\tfalse\n", support.succeeds(support.clua { "-e", code, env = env }))
+    assert.is_true(#core.list_directory(folder.path) <= 22)
+    assert.is_string(folder:read "notes.txt")
+  end)
+end)
