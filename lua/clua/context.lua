@@ -13,6 +13,10 @@ local NO_DRIVER = "no OpenCL device was found. Install a driver: PoCL runs on an
 ---@type string?
 context.preferred_device = nil
 
+--- Set by a host: no context may use more bytes.
+---@type integer
+context.memory_cap = math.maxinteger
+
 ---@type clua.ContextOptions?
 local default_options
 
@@ -86,7 +90,8 @@ function context.open(options)
     check.fail("memory_limit must be above 0, got %s", options.memory_limit)
   end
   local is_double = context.check_precision(options.precision) == "double"
-  return core.context(context.select(options.device), is_double, options.memory_limit)
+  local limit = math.min(options.memory_limit or math.maxinteger, context.memory_cap)
+  return core.context(context.select(options.device), is_double, limit)
 end
 
 --- Arrays of an earlier default context stay usable, with each other.

@@ -112,9 +112,9 @@ int array_new_index(lua_State *L) {
     char small[LARGEST_ELEMENT];
     const void *value = value_check(L, 3, array->type, small);
     size_t size = array->type->size;
-    memcpy(block_host(L, storage_write(L, array->storage), (size_t)part.offset * size, size,
-                      HOST_UPDATE),
-           value, size);
+    Block *block = storage_write(L, array->storage);
+    memcpy(block_host(L, block, (size_t)part.offset * size, size, HOST_UPDATE), value, size);
+    block_publish(L, block);
     return 0;
 }
 

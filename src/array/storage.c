@@ -38,6 +38,8 @@ void storage_replace(Storage *storage, Block *block) {
 
 void storage_release(Storage *storage) {
     if (!storage || --storage->references > 0) return;
+    if (storage->listed_at) *storage->listed_at = storage->next_listed;
+    if (storage->next_listed) storage->next_listed->listed_at = storage->listed_at;
     storage_replace(storage, NULL);
     context_release(storage->context);
     free(storage);
@@ -100,7 +102,8 @@ Block *storage_overwrite(lua_State *L, Storage *storage) {
 Block *storage_expose(lua_State *L, Storage *storage) {
     Block *block = storage_write(L, storage);
     block_use(L, block, storage->context->queue, true);
-    storage->fixed = storage->exposed = true;
+    storage->fixed = storage->exposed = block->exposed = true;
+    storage->lendable = false;
     block->bin = NO_BIN; /* the other holder may outlive us */
     return block;
 }

@@ -14,7 +14,9 @@ typedef struct Storage {
     struct Node *readers; /* the leaves of expressions that read `block` as it is now */
     cl_mem_flags access;  /* CL_MEM_READ_ONLY or CL_MEM_WRITE_ONLY where kernels are so limited */
     bool fixed;           /* `block` is never swapped for another */
-    bool exposed; /* others hold its handle and may write at any time, so no reader may wait */
+    bool exposed;  /* others hold its handle and may write at any time, so no reader may wait */
+    bool lendable; /* only the host holds it, so clua_pcall may lift `exposed` while it runs */
+    struct Storage *next_listed, **listed_at; /* in the list of what the host holds */
 } Storage;
 
 void storage_release(Storage *storage);

@@ -8,7 +8,8 @@
 
 void block_order(lua_State *L, Block *block, Queue *queue) {
     Queue *earlier = block->queue;
-    if (earlier && block->last_use > earlier->finished && (earlier != queue || queue->out_of_order))
+    bool busy = earlier && (block->exposed || block->last_use > earlier->finished);
+    if (busy && earlier->handle && (earlier != queue || queue->out_of_order))
         queue_follow(L, queue, earlier);
     block->queue = queue;
     block->last_use = ++queue->clock;
@@ -21,7 +22,9 @@ void block_synchronise(lua_State *L, Block *block, Queue *queue, bool writes) {
 
 void block_write(lua_State *L, Block *block, size_t offset, size_t size, const void *source) {
     if (!size) return;
-    if (block->mirror || block->context->traits.shares_memory) {
+    bool through_view = block->exposed ? block->mirror && block->mirror->scopes
+                                       : block->mirror || block->context->traits.shares_memory;
+    if (through_view) {
         memcpy(block_host(L, block, offset, size, HOST_OVERWRITE), source, size);
         return;
     }
@@ -63,6 +66,7 @@ void block_fill(lua_State *L, Block *block, size_t offset, size_t size, const vo
     size_t period = shortest_period(pattern, pattern_size);
     if (WIDEST_PATTERN % period != 0) {
         repeat_pattern(block_host(L, block, offset, size, HOST_OVERWRITE), size, pattern, period);
+        block_publish(L, block);
         return;
     }
     /* PoCL stores one pattern at a time, so give it the widest. */

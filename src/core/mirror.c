@@ -85,6 +85,10 @@ void mirror_begin_scope(lua_State *L, Block *block, HostAccess access) {
     block->mirror->scopes++;
 }
 
+void mirror_end_scope(Block *block) {
+    if (--block->mirror->scopes == 0 && block->exposed) mirror_discard(block);
+}
+
 static void start_copy(lua_State *L, Block *block) {
     Mirror *mirror = allocate(L, sizeof *mirror + page_count(block));
     mirror->data = host_allocate(block->size);
@@ -99,6 +103,10 @@ static void prepare_pages(lua_State *L, Block *block, size_t offset, size_t size
                           HostAccess access) {
     Mirror *mirror = block->mirror;
     size_t stop = offset + size, first = offset / PAGE_BYTES, end = (stop - 1) / PAGE_BYTES + 1;
+    if (block->exposed) {
+        memset(mirror->pages + first, PAGE_ABSENT, end - first);
+        mirror->read_ahead = 0;
+    }
     if (access == HOST_OVERWRITE) {
         if (offset % PAGE_BYTES) move_pages(L, block, first, first + 1, PAGE_ABSENT);
         if (stop % PAGE_BYTES && stop != block->size)
@@ -116,7 +124,8 @@ static void prepare_pages(lua_State *L, Block *block, size_t offset, size_t size
 char *mirror_prepare(lua_State *L, Block *block, size_t offset, size_t size, HostAccess access) {
     static const max_align_t nothing;
     if (!size) return (char *)&nothing;
-    if (block->mirror ? block->mirror->is_mapping : block->context->traits.shares_memory) {
+    bool prefers_mapping = block->context->traits.shares_memory && !block->exposed;
+    if (block->mirror ? block->mirror->is_mapping : prefers_mapping) {
         require_mapping(L, block, access == HOST_READ ? HOST_READ : HOST_UPDATE);
     } else {
         if (!block->mirror) start_copy(L, block);

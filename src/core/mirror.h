@@ -27,26 +27,32 @@ static inline char *block_host(lua_State *L, Block *block, size_t offset, size_t
     const Mirror *mirror = block->mirror;
     if (mirror && size) {
         size_t page = offset >> MIRROR_PAGE_SHIFT;
-        bool ready = mirror->is_mapping ? mirror->writable || access == HOST_READ
-                                        : page == (offset + size - 1) >> MIRROR_PAGE_SHIFT &&
-                                              mirror->pages[page] >=
-                                                  (access == HOST_READ ? PAGE_CLEAN : PAGE_DIRTY);
+        bool ready =
+            mirror->is_mapping
+                ? mirror->writable || access == HOST_READ
+                : !block->exposed && page == (offset + size - 1) >> MIRROR_PAGE_SHIFT &&
+                      mirror->pages[page] >= (access == HOST_READ ? PAGE_CLEAN : PAGE_DIRTY);
         if (ready) return mirror->data + offset;
     }
     return mirror_prepare(L, block, offset, size, access);
 }
 
+/* Gives the host's writes to the device, and forgets the host's view if the device will write. */
+void mirror_settle(lua_State *L, Block *block, bool device_writes);
+
+/* Call after writing through block_host to a block that may be exposed. */
+static inline void block_publish(lua_State *L, Block *block) {
+    if (block->exposed && block->mirror && !block->mirror->scopes) mirror_settle(L, block, true);
+}
+
 /* Maps the whole block until the matching mirror_end_scope. */
 void mirror_begin_scope(lua_State *L, Block *block, HostAccess access);
-static inline void mirror_end_scope(Block *block) { block->mirror->scopes--; }
+void mirror_end_scope(Block *block);
 
 static inline void block_require_unmapped(lua_State *L, const Block *block) {
     if (block->mirror && block->mirror->scopes)
         fail(L, "the memory is mapped: close the view from map() before the device uses it");
 }
-
-/* Gives the host's writes to the device, and forgets the host's view if the device will write. */
-void mirror_settle(lua_State *L, Block *block, bool device_writes);
 
 /* Forgets the host's view, if there is one, and its writes. */
 void mirror_discard(Block *block);

@@ -14,6 +14,7 @@ typedef struct Block {
     int bin;           /* NO_BIN if it is not to be reused */
     Queue *queue;      /* where it was last used, */
     uint64_t last_use; /* and when, on that queue's clock */
+    bool exposed;      /* others may use it at any time, so the host's view is never kept */
     struct Mirror *mirror;
     struct Block *next_in_bin, *previous_in_bin, *older, *newer; /* while idle */
 } Block;
