@@ -86,15 +86,12 @@ describe("float operators", function()
   it("give exact quotients and small powers", function()
     local n = cl.arange(1, 2000)
     assert.all_equal(cl.full(1999, 3), (n * 3.0) // n)
-    assert.same(
-      { 2, -4, 3.5, 121 },
-      {
-        (cl.array { -7 } % 3)[1],
-        (cl.array { -7 } // 2)[1],
-        (cl.array { 7 } / 2)[1],
-        (cl.array { 11 } ^ 2)[1],
-      }
-    )
+    assert.same({ 2, -4, 3.5, 121 }, {
+      (cl.array { -7 } % 3)[1],
+      (cl.array { -7 } // 2)[1],
+      (cl.array { 7 } / 2)[1],
+      (cl.array { 11 } ^ 2)[1],
+    })
     assert.all_equal({ 3 ^ 30, 2 ^ 60, -125 }, cl.array({ 3, 2, -5 }, "long") ^ { 30, 60, 3 })
   end)
 

@@ -17,13 +17,10 @@ describe("structs", function()
 
   it("take their layout from the device", function()
     assert.equal(16, Particle.size)
-    assert.same(
-      {
-        { name = "id", type = "int", offset = 0 },
-        { name = "position", type = "float2", offset = 8 },
-      },
-      Particle.fields
-    )
+    assert.same({
+      { name = "id", type = "int", offset = 0 },
+      { name = "position", type = "float2", offset = 8 },
+    }, Particle.fields)
     assert.equal(Particle, program:struct "Particle")
     assert.equal(Particle, program:struct("Particle", { position = "float2", id = "int" }))
     local Packed = program:struct "Packed"
@@ -39,14 +36,11 @@ describe("structs", function()
       return { id = i, position = { i, 0 } }
     end)
     program.move(2, particles[{ { 1, 3, 2 } }], { id = 0, position = { 0.5, 1 } })
-    assert.same(
-      {
-        { id = 1, position = { 1.5, 1 } },
-        { id = 2, position = { 2, 0 } },
-        { id = 3, position = { 3.5, 1 } },
-      },
-      particles:totable()
-    )
+    assert.same({
+      { id = 1, position = { 1.5, 1 } },
+      { id = 2, position = { 2, 0 } },
+      { id = 3, position = { 3.5, 1 } },
+    }, particles:totable())
     support.contains(tostring(particles), "Particle[3] {{id = 1, position = {1.5, 1.0}}")
   end)
 

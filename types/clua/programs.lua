@@ -32,6 +32,9 @@ function cl.local_memory(count, type) end
 ---@field options? string For the compiler.
 ---@field precision? "single"|"double" Defines `vfloat`.
 ---@field link? boolean Compiles the sources apart and links them.
+---@field binary? string From `program:binary()`, in place of sources.
+---@field il? string SPIR-V, in place of sources.
+---@field types? table<string, string> What the typedefs of a binary's parameters stand for.
 
 --- One to three sizes, and options.
 ---@class clua.Range
@@ -56,6 +59,10 @@ function Program:kernel(name) end
 --- The names of the kernels, sorted.
 ---@return string[]
 function Program:kernels() end
+
+--- The driver's binary.
+---@return string
+function Program:binary() end
 
 --- The type of a struct, with the device's layout.
 ---@param name string

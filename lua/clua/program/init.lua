@@ -121,6 +121,11 @@ function methods:struct(name, fields)
   return struct
 end
 
+---@return string
+function methods:binary()
+  return programs.state_of(self).executable:binary()
+end
+
 --- Kernels that were taken from it keep working.
 function methods:close()
   local state = states[self] or programs.state_of(self)
@@ -136,6 +141,10 @@ function metatable:__index(name)
     return methods[name]
   elseif FIELDS[name] then
     return programs.state_of(self)[name]
+  end
+  local info = not programs.driver_names(self)[name] and programs.state_of(self).executable[name]
+  if info and type(info) ~= "function" then
+    return info
   end
   local kernel = self:kernel(name)
   rawset(self, name, kernel)
@@ -206,6 +215,9 @@ end
 ---@param description string|clua.ProgramDescription
 ---@return clua.Program
 function programs.new(context, description)
+  if type(description) == "table" and (description.binary or description.il) then
+    return require("clua.program.binary").load(context, description)
+  end
   return programs.from_sources(context, programs.gather(context, description))
 end
 
