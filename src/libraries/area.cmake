@@ -1,0 +1,12 @@
+# Random123's Philox runs on the device, so its headers are embedded as one preprocessed text.
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+execute_process(
+  COMMAND ${CMAKE_C_COMPILER} -E -P -x c -D__OPENCL_VERSION__=120 -DR123_USE_PHILOX_64BIT=0
+    "-DR123_STATIC_INLINE=static inline" ${RANDOM123_INCLUDE_DIR}/Random123/philox.h
+  OUTPUT_VARIABLE philox_text RESULT_VARIABLE philox_status)
+if(NOT philox_status EQUAL 0)
+  message(FATAL_ERROR "Cannot preprocess Random123/philox.h")
+endif()
+file(CONFIGURE OUTPUT ${generated}/random123/philox.h CONTENT "${philox_text}" @ONLY)
+embed_files(embedded_random123 ${generated}/random123 philox.h)
+target_sources(clua_objects PRIVATE ${generated}/embedded_random123.c)
