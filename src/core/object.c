@@ -90,9 +90,11 @@ static void push_functions(lua_State *L, const luaL_Reg *functions) {
 void class_register(lua_State *L, const Class *kind) {
     static const luaL_Reg common[] = {
         {"__index", object_index}, {"__close", close_method}, {"__tostring", to_string}, {0}};
-    int core = lua_gettop(L), metatable = core + 1, methods = core + 2;
+    int core = lua_gettop(L), metatable = core + 1, methods = core + 2, fields = core + 3;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
     lua_newtable(L);
     push_functions(L, kind->methods);
+    push_functions(L, kind->fields);
     if (lua_getfield(L, methods, "close") == LUA_TNIL) {
         lua_pushcfunction(L, close_method);
         lua_setfield(L, methods, "close");
@@ -101,7 +103,7 @@ void class_register(lua_State *L, const Class *kind) {
     for (size_t i = 0; groups[i]; i++) {
         lua_pushvalue(L, metatable);
         lua_pushvalue(L, methods);
-        push_functions(L, kind->fields);
+        lua_pushvalue(L, fields);
         lua_pushlightuserdata(L, (void *)kind);
         luaL_setfuncs(L, groups[i], 3);
     }
@@ -115,12 +117,12 @@ void class_register(lua_State *L, const Class *kind) {
     lua_pushboolean(L, true);
     lua_rawsetp(L, metatable, &ours_key);
 
-    luaL_getsubtable(L, core, "methods");
-    lua_pushvalue(L, methods);
-    lua_setfield(L, -2, short_name(kind));
-    luaL_getsubtable(L, core, "metatables");
-    lua_pushvalue(L, metatable);
-    lua_setfield(L, -2, short_name(kind));
+    static const char *const published[] = {"metatables", "methods", "fields"};
+    for (int i = 0; i < (int)COUNT_OF(published); i++) {
+        luaL_getsubtable(L, core, published[i]);
+        lua_pushvalue(L, metatable + i);
+        lua_setfield(L, -2, short_name(kind));
+    }
     lua_settop(L, metatable);
     lua_rawsetp(L, LUA_REGISTRYINDEX, kind);
 }

@@ -25,7 +25,8 @@ typedef struct Object {
     bool released;
 } Object;
 
-/* Registers a class, and its table of methods as `core.methods[name]`; core is on top. */
+/* Registers a class, with its tables in `core.methods`, `.fields` and `.metatables`; core is on
+ * top. */
 void class_register(lua_State *L, const Class *kind);
 
 /* The __index of every class, for one that handles some keys itself first. */
