@@ -7,8 +7,10 @@ Each takes the device's type, "cpu" or "gpu", as its first argument, and prints 
 import statistics
 import sys
 import time
+import warnings
 
 DEVICE_TYPE = sys.argv[1]
+warnings.simplefilter("ignore")  # PyOpenCL warns about every line that a compiler prints
 
 
 def opencl_queue():

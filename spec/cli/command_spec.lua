@@ -39,7 +39,7 @@ describe("the clua command", function()
 
   it("builds files, lists signatures, and goes on after a failure", function()
     local folder <close> = support.folder {
-      ["bad.cl"] = "\nnonsense;",
+      ["bad.cl"] = "\nnonsense here;",
       ["good.cl"] = "kernel void k(constant T *a, local int *b, float4 c) {}",
     }
     local result = support.clua { "build", "-D", "T=uint", "bad.cl", "good.cl", cwd = folder.path }

@@ -34,12 +34,9 @@ static Array *push_partials(lua_State *L, const Reduction *reduction, int64_t ro
 static Array *fold_along(lua_State *L, Reduction *reduction, const Plan *plan) {
     PlanKernel *kernel = plan_kernel(L, plan);
     int64_t vectors = divide_up(reduction->length, kernel->width), sharers = 1;
-    int64_t run = reduction->context->traits.is_cpu
-                      ? kernel->span
-                      : min64(kernel->span, max64(16, vectors * reduction->outputs /
-                                                          items_wanted(reduction->context) / 4));
     while (sharers < kernel->group && sharers * 8 < vectors) sharers *= 2;
-    int64_t chunk = sharers * run * kernel->width, parts = divide_up(reduction->length, chunk);
+    int64_t chunk = sharers * kernel->span * kernel->width,
+            parts = divide_up(reduction->length, chunk);
     Array *partials = push_partials(L, reduction, reduction->outputs, parts);
     memcpy(reduction->settings.values, (int64_t[]){reduction->length, parts, chunk, sharers},
            sizeof reduction->settings.values);

@@ -84,14 +84,17 @@ function ufuncs.fold_of(ufunc, array)
   end
   local rule = closed_rule(operator, accumulator, precision == "double" and "double" or "float")
   local commutes = not operator.specialise and (operator.identity or operator.extreme)
-  folds[ufunc] = folds[ufunc] or {}
-  folds[ufunc][key] = {
+  local fold = {
     rule = rule,
     freedom = commutes and "any order" or operator.associative and "associative" or "in order",
     identity = identity_for(operator, rule.result),
     result = type_name == "half" and operator.widens and "half" or rule.result,
   }
-  return folds[ufunc][key]
+  if not operator.has_upvalues then
+    folds[ufunc] = folds[ufunc] or {}
+    folds[ufunc][key] = fold
+  end
+  return fold
 end
 
 --- A table stands for an array wherever one is read.

@@ -18,6 +18,7 @@
 ---@field extreme? 1|-1 for operators that keep the largest or the smallest value
 ---@field widens? boolean whether integers are reduced in 64 bits
 ---@field associative? boolean
+---@field has_upvalues? boolean its rules may change between calls
 ---@field specialise? fun(classes: string[], real: string): clua.RuleSpec in place of code and typing
 ---@field [string] any
 

@@ -104,7 +104,7 @@ function reduce.along(writer, plan, group)
     "if (sharer == 0 && row < size) out[task] = %s;\n}",
     memory.encode(writer, type_name, "folded", 1)
   )
-  return writer.target.is_cpu and 1024 or 256
+  return writer.target.is_cpu and 1024 or INNER_RUN
 end
 
 --- An item folds `run` rows, in order, for its columns. On a CPU those are as many as stay in the

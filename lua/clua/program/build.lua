@@ -88,13 +88,43 @@ end
 ---@return clua.Executable|false
 ---@return string log
 ---@return string status
-function build.from_source(context, sources)
+local function build_as_is(context, sources)
   local options = ARGUMENT_INFO .. " " .. sources.options
   if #sources.units == 1 and #sources.headers == 0 then
     local executable, log, status = core.build(context, sources.units[1], options)
     return executable, relocated(log, sources.units[1], sources), status
   end
   return compile_and_link(context, sources, options)
+end
+
+build.HIDDEN_PARAMETER = "clua_unused"
+
+--- NVIDIA's compiler writes invalid assembly for the argument info of a kernel with no parameters,
+--- so each such kernel gets one, which signatures leave out.
+---@param context clua.Context
+---@param sources clua.Sources
+---@return clua.Executable|false
+---@return string log
+---@return string status
+function build.from_source(context, sources)
+  local executable, log, status = build_as_is(context, sources)
+  if executable or not log:find "Parsing error near '}'" then
+    return executable, log, status
+  end
+  local padded = setmetatable({ units = {}, headers = {} }, { __index = sources })
+  for _, part in ipairs { "units", "headers" } do
+    for index, text in ipairs(sources[part]) do
+      padded[part][index] = text:gsub(
+        "(kernel%f[^%w_][^;{}#]-%f[%w_]void%s+[%w_]+%s*%()(%s*%a*%s*)%)",
+        function(head, list)
+          local is_empty = list:gsub("void", ""):find "^%s*$"
+          return is_empty
+            and ("%sint %s%s)"):format(head, build.HIDDEN_PARAMETER, (list:gsub("void", "")))
+        end
+      )
+    end
+  end
+  return build_as_is(context, padded)
 end
 
 --- Asking PoCL for a binary costs nearly as much as a build, and the binary only holds the

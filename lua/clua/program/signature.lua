@@ -1,4 +1,5 @@
 --- A kernel's parameters, from what the driver reports to what a launch checks against.
+local build = require "clua.program.build"
 local core = require "clua.core"
 
 local signature = {}
@@ -56,6 +57,9 @@ end
 ---@return clua.Parameter[]
 function signature.read(executable, name, driver_name)
   local parameters, declarations = core.parameters(executable, driver_name), {}
+  if #parameters == 1 and parameters[1].name == build.HIDDEN_PARAMETER then
+    parameters = {}
+  end
   for index, parameter in ipairs(parameters) do
     parameter.kind = kind_of(parameter)
     parameter.declaration = declaration_of(parameter)
