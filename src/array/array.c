@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "array/unread.h"
+
 Array *memory_check(lua_State *L, int index) {
     if (!object_test(L, index, &buffer_class)) return array_check(L, index);
     Array *buffer = object_check(L, index, &buffer_class);
@@ -21,6 +23,7 @@ Array *array_push_unbacked(lua_State *L, const Class *kind, Context *context, co
     layout_make_dense(&array->layout);
     array->storage = allocate(L, sizeof(Storage));
     *array->storage = (Storage){.references = 1, .context = context_retain(context), .size = size};
+    unread_note(L);
     return array;
 }
 

@@ -1,5 +1,6 @@
 #include "array/members.h"
 #include "array/node.h"
+#include "array/unread.h"
 
 void open_array(lua_State *L) {
     class_register(L, &array_class);
@@ -11,4 +12,5 @@ void open_array(lua_State *L) {
     ufunc_open(L);
     map_open(L);
     reduce_open(L);
+    unread_open(L);
 }

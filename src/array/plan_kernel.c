@@ -7,6 +7,7 @@
 #include "array/plan.h"
 #include "core/block.h"
 #include "core/modules.h"
+#include "core/profile.h"
 #include "core/program.h"
 
 enum { LONGEST_KEY = 8 + MAX_NODES * (2 + MAX_OPERANDS), BUCKETS = 1024 };
@@ -191,10 +192,11 @@ void plan_launch(lua_State *L, const Plan *plan, PlanKernel *kernel, Block *outp
         L, clSetKernelArg(kernel->handle, position, pack_arguments(plan, settings, slots), slots),
         "pass sizes to a generated kernel");
     size_t group = (size_t)kernel->group, global = (size_t)divide_up(items, kernel->group) * group;
-    state_note_launch(context->state, "an array expression", &kernel->listed);
+    const char *name = plan->combine ? "array reduction" : "array expression";
+    state_note_launch(context->state, name, &kernel->listed);
     check_status(L,
                  clEnqueueNDRangeKernel(context->queue->handle, kernel->handle, 1, NULL, &global,
-                                        &group, 0, NULL, NULL),
+                                        &group, 0, NULL, profile_event(L, "kernel", name, 0)),
                  "launch a generated kernel");
     context->launches++;
     queue_note_command(context->queue);

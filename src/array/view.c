@@ -101,11 +101,6 @@ static int words(lua_State *L) {
     return 1;
 }
 
-static void set_integer(lua_State *L, const char *key, int64_t value) {
-    lua_pushinteger(L, value);
-    lua_setfield(L, -2, key);
-}
-
 /* core.placement(memory): where an array or a buffer lies, in bytes. */
 static int placement(lua_State *L) {
     const Array *array = memory_check(L, 1);
@@ -113,8 +108,8 @@ static int placement(lua_State *L) {
     lua_createtable(L, 0, 8);
     lua_pushlightuserdata(L, array->storage);
     lua_setfield(L, -2, "storage");
-    set_integer(L, "first", first * size);
-    set_integer(L, "stop", (first + span) * size);
+    set_integer_field(L, "first", first * size);
+    set_integer_field(L, "stop", (first + span) * size);
     lua_pushboolean(L, layout_is_dense(&array->layout));
     lua_setfield(L, -2, "dense");
     lua_pushstring(L, array->read_only);

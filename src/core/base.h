@@ -4,6 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <time.h>
 
 #include <CL/cl.h>
 #include <lauxlib.h>
@@ -29,6 +30,10 @@ _Noreturn void fail_expected(lua_State *L, int index, const char *expected);
 /* Pushes and returns a short description of any value, for messages. Runs no user code. */
 const char *describe_value(lua_State *L, int index);
 
+/* Writes "file:line" of the user's code, or "". */
+enum { LOCATION_SIZE = LUA_IDSIZE + 12 };
+void find_user_location(lua_State *L, char location[LOCATION_SIZE]);
+
 /* Pushes and returns "file:line: " of the user's code, or "". */
 const char *push_user_location(lua_State *L);
 
@@ -44,4 +49,16 @@ void *allocate(lua_State *L, size_t size);
 /* Memory that the Lua stack owns, so that an error cannot leak it. */
 static inline void *push_scratch(lua_State *L, size_t size) {
     return lua_newuserdatauv(L, size, 0);
+}
+
+/* Sets a field of the table on top of the stack. */
+static inline void set_integer_field(lua_State *L, const char *key, int64_t value) {
+    lua_pushinteger(L, value);
+    lua_setfield(L, -2, key);
+}
+
+static inline double clock_seconds(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }

@@ -4,6 +4,7 @@
 
 #include "core/context.h"
 #include "core/mirror.h"
+#include "core/profile.h"
 #include "core/transfer.h"
 
 void block_order(lua_State *L, Block *block, Queue *queue) {
@@ -39,7 +40,7 @@ static void queue_fill(lua_State *L, Block *block, size_t offset, size_t size, c
     block_use(L, block, queue, true);
     check_status(L,
                  clEnqueueFillBuffer(queue->handle, block->memory, pattern, pattern_size, offset,
-                                     size, 0, NULL, NULL),
+                                     size, 0, NULL, profile_event(L, "transfer", "fill", size)),
                  "fill memory");
     queue_note_command(queue);
 }
@@ -94,7 +95,8 @@ void block_copy(lua_State *L, Block *target, size_t target_offset, Block *source
     Queue *queue = use_for_copy(L, target, source);
     check_status(L,
                  clEnqueueCopyBuffer(queue->handle, source->memory, target->memory, source_offset,
-                                     target_offset, size, 0, NULL, NULL),
+                                     target_offset, size, 0, NULL,
+                                     profile_event(L, "transfer", "copy", size)),
                  "copy memory");
     queue_note_command(queue);
 }
@@ -106,7 +108,8 @@ void block_copy_rows(lua_State *L, Block *target, Block *source, size_t offset, 
     size_t origin[] = {offset % pitch, offset / pitch, 0}, region[] = {width, rows, 1};
     check_status(L,
                  clEnqueueCopyBufferRect(queue->handle, source->memory, target->memory, origin,
-                                         origin, region, pitch, 0, pitch, 0, 0, NULL, NULL),
+                                         origin, region, pitch, 0, pitch, 0, 0, NULL,
+                                         profile_event(L, "transfer", "copy", width * rows)),
                  "copy memory");
     queue_note_command(queue);
 }

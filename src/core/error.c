@@ -9,15 +9,21 @@
 
 #include "core/modules.h"
 
-const char *push_user_location(lua_State *L) {
+void find_user_location(lua_State *L, char location[LOCATION_SIZE]) {
+    location[0] = '\0';
     lua_Debug frame;
-    for (int level = 1; lua_getstack(L, level, &frame); level++) {
+    for (int level = 1; !location[0] && lua_getstack(L, level, &frame); level++) {
         lua_getinfo(L, "Sl", &frame);
         bool ours = strncmp(frame.source, MODULE_CHUNK_PREFIX, strlen(MODULE_CHUNK_PREFIX)) == 0;
         if (frame.currentline > 0 && !ours && !strstr(frame.source, "/luassert/"))
-            return lua_pushfstring(L, "%s:%d: ", frame.short_src, frame.currentline);
+            snprintf(location, LOCATION_SIZE, "%s:%d", frame.short_src, frame.currentline);
     }
-    return lua_pushliteral(L, "");
+}
+
+const char *push_user_location(lua_State *L) {
+    char location[LOCATION_SIZE];
+    find_user_location(L, location);
+    return lua_pushfstring(L, location[0] ? "%s: " : "%s", location);
 }
 
 void fail_with_top(lua_State *L) {

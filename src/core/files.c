@@ -1,4 +1,4 @@
-/* The file system calls and the hash that Lua's standard library lacks. */
+/* The system calls and the hash that Lua's standard library lacks. */
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -91,6 +91,12 @@ static int unique_suffix(lua_State *L) {
     return 1;
 }
 
+static int sleep_seconds(lua_State *L) {
+    double seconds = check_number(L, 1, "the time to sleep");
+    if (seconds > 0) usleep((useconds_t)(seconds * 1e6));
+    return 0;
+}
+
 void files_open(lua_State *L) {
     static const luaL_Reg functions[] = {{"hash", hash},
                                          {"stat", file_status},
@@ -98,6 +104,7 @@ void files_open(lua_State *L) {
                                          {"make_directory", make_directory},
                                          {"real_path", real_path},
                                          {"touch", touch},
+                                         {"sleep", sleep_seconds},
                                          {"unique_suffix", unique_suffix},
                                          {0}};
     luaL_setfuncs(L, functions, 0);

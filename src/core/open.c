@@ -2,6 +2,7 @@
 
 #include "core/event.h"
 #include "core/modules.h"
+#include "core/profile.h"
 #include "core/program.h"
 #include "core/value.h"
 
@@ -16,4 +17,5 @@ void open_core(lua_State *L) {
     queue_open(L);
     event_open(L);
     program_open(L);
+    profile_open(L);
 }

@@ -64,11 +64,6 @@ void type_push(lua_State *L, const Type *type) {
     else lua_pushstring(L, type->name);
 }
 
-static void set_integer(lua_State *L, const char *key, size_t value) {
-    lua_pushinteger(L, (lua_Integer)value);
-    lua_setfield(L, -2, key);
-}
-
 /* core.type_info(name): the facts of a built-in type, or nothing. */
 static int type_info(lua_State *L) {
     static const char *const kinds[] = {"bool", "signed", "unsigned", "float"};
@@ -81,8 +76,8 @@ static int type_info(lua_State *L) {
     lua_setfield(L, -2, "kind");
     lua_pushstring(L, lane_type(type)->name);
     lua_setfield(L, -2, "scalar");
-    set_integer(L, "size", type->size);
-    set_integer(L, "lanes", (size_t)type->lanes);
+    set_integer_field(L, "size", (int64_t)type->size);
+    set_integer_field(L, "lanes", type->lanes);
     return 1;
 }
 
@@ -149,8 +144,8 @@ static int struct_fields(lua_State *L) {
         lua_setfield(L, -2, "name");
         type_push(L, field->type);
         lua_setfield(L, -2, "type");
-        set_integer(L, "offset", field->offset);
-        if (field->count) set_integer(L, "count", field->count);
+        set_integer_field(L, "offset", (int64_t)field->offset);
+        if (field->count) set_integer_field(L, "count", (int64_t)field->count);
         lua_rawseti(L, -2, i + 1);
     }
     return 1;

@@ -141,7 +141,7 @@ end
 ---@return clua.Executable|false
 ---@return string log
 ---@return string status
-function build.cached(context, sources)
+local function load_or_build(context, sources)
   local key = cache.folder() and build.key(context, sources)
   if not key then
     return build.from_source(context, sources)
@@ -162,6 +162,18 @@ function build.cached(context, sources)
   elseif executable then
     cache.put(key, "")
   end
+  return executable, log, status
+end
+
+---@param context clua.Context
+---@param sources clua.Sources
+---@return clua.Executable|false
+---@return string log
+---@return string status
+function build.cached(context, sources)
+  local start = core.clock()
+  local executable, log, status = load_or_build(context, sources)
+  core.profile_build(sources.name or "generated", start)
   return executable, log, status
 end
 

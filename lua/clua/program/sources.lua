@@ -13,6 +13,7 @@ local sources = {}
 ---@field header_names string[]
 ---@field headers string[]
 ---@field options string
+---@field name? string for reports
 ---@field complete boolean false if the driver may read files that are not listed here
 
 ---@class clua.SourceFile
@@ -219,6 +220,7 @@ function sources.gather(description, default_precision)
   note_macros(state, defines)
   local texts = {}
   for index, file in ipairs(list_sources(description, folders)) do
+    state.name = state.name or file.name
     texts[index] = translate(state, file)
     folders[#folders + 1] = not state.complete and file.folder or nil
   end

@@ -1,0 +1,9 @@
+/* Keeps the expressions that nothing has read, so that cl.bench can charge a function for them. */
+#pragma once
+
+#include "core/base.h"
+
+/* Call with each new array on top of the stack. */
+void unread_note(lua_State *L);
+
+void unread_open(lua_State *L);
