@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "core/gate.h"
 #include "core/modules.h"
 #include "core/options.h"
 
@@ -10,12 +11,35 @@ typedef struct ContextObject {
     Context *context;
 } ContextObject;
 
-static const char default_key;
+static const char default_key, list_key;
+
+/* The head of the list lies in the registry, which outlasts every finalizer. */
+static Context **context_list(lua_State *L) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &list_key);
+    Context **first = lua_touserdata(L, -1);
+    lua_pop(L, 1);
+    return first;
+}
+
+static void enlist(Context *context, Context **first) {
+    context->link = first;
+    context->next = *first;
+    if (*first) (*first)->link = &context->next;
+    *first = context;
+}
+
+Context *context_find(lua_State *L, cl_context handle, cl_device_id device) {
+    Context *found = NULL;
+    for (Context *each = *context_list(L); each; each = each->next)
+        if (!each->closed && each->handle == handle && (!device || each->device == device))
+            found = each;
+    return found;
+}
 
 cl_int context_finish(Context *context) {
     cl_int first_failure = CL_SUCCESS;
     for (Queue *queue = context->queue; queue; queue = queue->next) {
-        cl_int status = queue_finish(queue);
+        cl_int status = queue_holds(queue, UINT64_MAX) ? CL_SUCCESS : queue_finish(queue);
         if (first_failure == CL_SUCCESS) first_failure = status;
     }
     return first_failure;
@@ -23,6 +47,8 @@ cl_int context_finish(Context *context) {
 
 static void shut_down(Context *context) {
     context->closed = true;
+    if (context->handle) gates_open_all(context->handle);
+    holds_refresh(context);
     context_finish(context);
     while (context->attachments) {
         Attachment *attachment = context->attachments;
@@ -39,6 +65,8 @@ void context_release(Context *context) {
     queues_destroy(context);
     if (context->handle) clReleaseContext(context->handle);
     if (context->device) clReleaseDevice(context->device);
+    *context->link = context->next;
+    if (context->next) context->next->link = context->link;
     free(context);
 }
 
@@ -70,6 +98,7 @@ Context *context_push_new(lua_State *L, cl_device_id device, cl_context handle,
     if (state->closed) fail(L, "cannot open a context while the Lua state is closing");
     ContextObject *self = object_push(L, &context_class, sizeof *self, 0);
     Context *context = self->context = context_retain(allocate(L, sizeof *context));
+    enlist(context, context_list(L));
     context->state = state;
     device_read_traits(L, device, &context->traits);
     check_status(L, clRetainDevice(device), "retain the device");
@@ -138,7 +167,9 @@ static int on_default(lua_State *L) {
 }
 
 static int finish(lua_State *L) {
-    check_status(L, context_finish(context_check(L, 1)), "finish the queued work");
+    Context *context = context_check(L, 1);
+    for (Queue *queue = context->queue; queue; queue = queue->next) queue_require_unheld(L, queue);
+    check_status(L, context_finish(context), "finish the queued work");
     return 0;
 }
 
@@ -197,6 +228,27 @@ static int context_memory_limit(lua_State *L) {
     return 1;
 }
 
+INFO_GETTER(get_context_info, clGetContextInfo)
+
+static int context_info(lua_State *L) {
+    return info_push_key(L, context_fields, get_context_info, context_check(L, 1)->handle);
+}
+
+static int context_devices(lua_State *L) {
+    cl_context handle = context_check(L, 1)->handle;
+    size_t size;
+    check_status(L, clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size), "list devices");
+    cl_device_id *devices = push_scratch(L, size);
+    check_status(L, clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, devices, NULL),
+                 "list devices");
+    lua_newtable(L);
+    for (size_t i = 0; i < size / sizeof(cl_device_id); i++) {
+        device_push(L, devices[i]);
+        lua_rawseti(L, -2, (lua_Integer)i + 1);
+    }
+    return 1;
+}
+
 static int describe_context(lua_State *L) {
     context_precision(L);
     const char *precision = lua_tostring(L, -1);
@@ -213,11 +265,13 @@ const Class context_class = {
         (const luaL_Reg[]){
             {"finish", finish}, {"stats", stats}, {"trim", trim}, {"close", close_context}, {0}},
     .fields = (const luaL_Reg[]){{"device", context_device},
+                                 {"devices", context_devices},
                                  {"queue", context_queue},
                                  {"precision", context_precision},
                                  {"memory_limit", context_memory_limit},
                                  {0}},
     .metamethods = (const luaL_Reg[]){{"__close", close_context}, {0}},
+    .other_field = context_info,
     .describe = describe_context,
     .release = release_context,
 };
@@ -228,6 +282,8 @@ void context_open(lua_State *L) {
                                          {"set_default_context", set_default},
                                          {"on_default", on_default},
                                          {0}};
+    *(Context **)push_scratch(L, sizeof(Context *)) = NULL;
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &list_key);
     class_register(L, &context_class);
     luaL_setfuncs(L, functions, 0);
 }

@@ -24,6 +24,9 @@ typedef struct Context {
     Queue *queue; /* the default one, first in the list of all */
     Pool pool;
     Attachment *attachments;
+    cl_event holders[MOST_HOLDS]; /* the user event behind each bit of Holds */
+    uint64_t commands;            /* that do not block, on all queues */
+    struct Context *next, **link; /* among the contexts of the lua_State */
     uint64_t launches, builds, cache_hits;
 } Context;
 
@@ -50,11 +53,14 @@ Context *context_push_default(lua_State *L);
 Context *context_push_new(lua_State *L, cl_device_id device, cl_context handle,
                           cl_command_queue queue);
 
+/* An open context of this lua_State around `handle`, or NULL. `device` may be NULL for any. */
+Context *context_find(lua_State *L, cl_context handle, cl_device_id device);
+
 /* The attachment under `key`; on first use, `size` zeroed bytes that start with an Attachment. */
 void *context_attachment(lua_State *L, Context *context, const void *key, size_t size,
                          void (*release)(Attachment *));
 
-/* Waits for every queue, and returns the first failure. */
+/* Waits for every queue that no unset user event holds, and returns the first failure. */
 cl_int context_finish(Context *context);
 
 void context_open(lua_State *L);

@@ -12,6 +12,7 @@ typedef struct Device {
 typedef struct DeviceTraits {
     bool is_cpu;
     bool shares_memory; /* with the host, so mapping copies nothing */
+    bool is_remote;
     bool has_double;
     cl_uint compute_units;
     size_t alignment; /* of buffers and sub-buffers, in bytes */
@@ -21,7 +22,6 @@ typedef struct DeviceTraits {
 } DeviceTraits;
 
 extern const Class device_class;
-extern const InfoField device_fields[], platform_fields[];
 
 /* Pushes the device's object, which takes a reference of its own. */
 void device_push(lua_State *L, cl_device_id handle);

@@ -21,9 +21,6 @@ static const InfoName local_memory_types[] = {
     {"none", CL_NONE}, {"local", CL_LOCAL}, {"global", CL_GLOBAL}, {0}};
 static const InfoName execution_features[] = {
     {"kernel", CL_EXEC_KERNEL}, {"native_kernel", CL_EXEC_NATIVE_KERNEL}, {0}};
-static const InfoName queue_features[] = {{"out_of_order", CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE},
-                                          {"profiling", CL_QUEUE_PROFILING_ENABLE},
-                                          {0}};
 static const InfoName partitions[] = {
     {"equally", CL_DEVICE_PARTITION_EQUALLY},
     {"by_counts", CL_DEVICE_PARTITION_BY_COUNTS},
@@ -51,7 +48,7 @@ static const InfoName atomic_features[] = {
     {"scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE},
     {"scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES},
     {0}};
-static const InfoName enqueue_features[] = {
+static const InfoName enqueue_properties[] = {
     {"supported", CL_DEVICE_QUEUE_SUPPORTED},
     {"replaceable_default", CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT},
     {0}};
@@ -70,7 +67,7 @@ const InfoField device_fields[] = {
     FIELD(BUILT_IN_KERNELS, WORDS),
     FIELD(BUILT_IN_KERNELS_WITH_VERSION, NAMED_VERSIONS),
     FIELD(COMPILER_AVAILABLE, BOOL),
-    NAMED(DEVICE_ENQUEUE_CAPABILITIES, FLAGS, enqueue_features),
+    NAMED(DEVICE_ENQUEUE_CAPABILITIES, FLAGS, enqueue_properties),
     NAMED(DOUBLE_FP_CONFIG, FLAGS, float_features),
     FIELD(ENDIAN_LITTLE, BOOL),
     FIELD(ERROR_CORRECTION_SUPPORT, BOOL),
@@ -158,9 +155,9 @@ const InfoField device_fields[] = {
     FIELD(PROFILING_TIMER_RESOLUTION, INTEGER),
     FIELD(QUEUE_ON_DEVICE_MAX_SIZE, INTEGER),
     FIELD(QUEUE_ON_DEVICE_PREFERRED_SIZE, INTEGER),
-    NAMED(QUEUE_ON_DEVICE_PROPERTIES, FLAGS, queue_features),
-    NAMED(QUEUE_ON_HOST_PROPERTIES, FLAGS, queue_features),
-    NAMED(QUEUE_PROPERTIES, FLAGS, queue_features),
+    NAMED(QUEUE_ON_DEVICE_PROPERTIES, FLAGS, queue_properties),
+    NAMED(QUEUE_ON_HOST_PROPERTIES, FLAGS, queue_properties),
+    NAMED(QUEUE_PROPERTIES, FLAGS, queue_properties),
     FIELD(REFERENCE_COUNT, INTEGER),
     NAMED(SINGLE_FP_CONFIG, FLAGS, float_features),
     FIELD(SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS, BOOL),

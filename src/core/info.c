@@ -5,15 +5,26 @@
 #include "core/value.h"
 
 /* ASCII only: strcasecmp follows the locale, and a Turkish one has other ideas about 'I'. */
+static char lower(char letter) {
+    return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+}
+
 static bool same_name(const char *field, const char *key) {
     for (; *field; field++, key++)
-        if ((*field >= 'A' && *field <= 'Z' ? *field - 'A' + 'a' : *field) != *key) return false;
+        if (lower(*field) != *key) return false;
     return !*key;
+}
+
+void info_push_name(lua_State *L, const char *name) {
+    luaL_Buffer text;
+    luaL_buffinit(L, &text);
+    for (; *name; name++) luaL_addchar(&text, lower(*name));
+    luaL_pushresult(&text);
 }
 
 static void push_enum(lua_State *L, const InfoName *names, cl_ulong value) {
     while (names->name && names->value != value) names++;
-    if (names->name) lua_pushstring(L, names->name);
+    if (names->name) info_push_name(L, names->name);
     else lua_pushinteger(L, (lua_Integer)value);
 }
 
@@ -21,8 +32,9 @@ static void push_flags(lua_State *L, const InfoName *names, cl_ulong bits) {
     lua_newtable(L);
     for (; names->name; names++) {
         if (!(bits & names->value)) continue;
+        info_push_name(L, names->name);
         lua_pushboolean(L, true);
-        lua_setfield(L, -2, names->name);
+        lua_rawset(L, -3);
     }
 }
 
@@ -67,6 +79,7 @@ static void push_decoded(lua_State *L, const InfoField *field, const void *data,
     cl_ulong number = size == sizeof(cl_uint) ? LOAD(cl_uint, data) : LOAD(cl_ulong, data);
     switch (field->kind) {
     case INFO_STRING: lua_pushstring(L, data); break;
+    case INFO_BYTES: lua_pushlstring(L, data, size); break;
     case INFO_WORDS: push_words(L, data); break;
     case INFO_INTEGER: lua_pushinteger(L, (lua_Integer)number); break;
     case INFO_BOOL: lua_pushboolean(L, number != 0); break;
@@ -96,4 +109,8 @@ bool info_push(lua_State *L, const InfoField *fields, const char *name, InfoGett
     push_decoded(L, fields, data, size);
     lua_remove(L, -2);
     return true;
+}
+
+bool info_push_key(lua_State *L, const InfoField *fields, InfoGetter get, void *subject) {
+    return lua_type(L, 2) == LUA_TSTRING && info_push(L, fields, lua_tostring(L, 2), get, subject);
 }

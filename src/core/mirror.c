@@ -13,6 +13,12 @@ enum { LONGEST_READ_AHEAD = 64 };
 
 static size_t page_count(const Block *block) { return (block->size + PAGE_BYTES - 1) / PAGE_BYTES; }
 
+/* Before the default queue is made to follow the block's, which would hold that one up too. */
+static void require_unheld(lua_State *L, const Block *block) {
+    if (block->queue) queue_require_unheld(L, block->queue);
+    queue_require_unheld(L, block->context->queue);
+}
+
 void mirror_discard(Block *block) {
     Mirror *mirror = block->mirror;
     if (!mirror) return;
@@ -36,6 +42,7 @@ static void move_pages(lua_State *L, Block *block, size_t first, size_t end, Pag
         while (page < end && mirror->pages[page] == from) page++;
         size_t offset = start * PAGE_BYTES,
                size = min_size(page * PAGE_BYTES, block->size) - offset;
+        require_unheld(L, block);
         block_order(L, block, block->context->queue);
         transfer(L, block, from == PAGE_DIRTY ? TO_DEVICE : TO_HOST, offset, size,
                  mirror->data + offset);
@@ -58,6 +65,7 @@ static void map_block(lua_State *L, Block *block, HostAccess access) {
                                          CL_MAP_WRITE_INVALIDATE_REGION};
     Queue *queue = block->context->queue;
     if (block->context->traits.shares_memory) access = HOST_UPDATE;
+    require_unheld(L, block);
     block_use(L, block, queue, true);
     Mirror *mirror = allocate(L, sizeof *mirror);
     cl_int status;

@@ -42,6 +42,7 @@ static void destroy(Block *block) {
     if (block->queue && block->last_use > block->queue->finished)
         block->context->pool.dropped += block->capacity;
     clReleaseMemObject(block->memory);
+    if (block->svm) queue_free_svm(block->context, block->queue, block->svm);
     free(block);
 }
 
@@ -59,7 +60,9 @@ void block_release(Block *block) {
     Context *context = block->context;
     mirror_discard(block);
     pool_uncount(context, block->capacity);
-    if (block->bin == NO_BIN || context->closed) {
+    /* Its next user would have to wait for the user event too. */
+    bool held = block->queue && block->queue->held_by;
+    if (block->bin == NO_BIN || context->closed || held) {
         destroy(block);
     } else {
         link_idle(&context->pool, block);

@@ -16,6 +16,7 @@ typedef struct Block {
     uint64_t last_use; /* and when, on that queue's clock */
     bool exposed;      /* others may use it at any time, so the host's view is never kept */
     struct Mirror *mirror;
+    void *svm; /* the shared virtual memory under `memory`, which the block owns */
     struct Block *next_in_bin, *previous_in_bin, *older, *newer; /* while idle */
 } Block;
 

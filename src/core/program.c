@@ -25,16 +25,29 @@ static cl_int get_build_info(void *subject, cl_uint what, size_t size, void *val
                                  needed);
 }
 
-static cl_int get_info(void *handle, cl_uint what, size_t size, void *value, size_t *needed) {
-    return clGetProgramInfo(handle, what, size, value, needed);
+cl_int program_get_info(void *handle, cl_uint what, size_t size, void *value, size_t *needed) {
+    size_t kernels = 1;
+    if (what == CL_PROGRAM_KERNEL_NAMES)
+        clGetProgramInfo(handle, CL_PROGRAM_NUM_KERNELS, sizeof kernels, &kernels, NULL);
+    if (kernels) return clGetProgramInfo(handle, what, size, value, needed);
+    if (value && size) *(char *)value = '\0';
+    if (needed) *needed = 1;
+    return CL_SUCCESS;
+}
+
+static bool leaves_log(cl_int status) {
+    return status == CL_SUCCESS || status == CL_BUILD_PROGRAM_FAILURE ||
+           status == CL_COMPILE_PROGRAM_FAILURE || status == CL_LINK_PROGRAM_FAILURE ||
+           status == CL_INVALID_BUILD_OPTIONS || status == CL_INVALID_COMPILER_OPTIONS ||
+           status == CL_INVALID_LINKER_OPTIONS;
 }
 
 /* With the program on top, returns it (or false), its log and the name of the status. */
 static int return_outcome(lua_State *L, Program *program, cl_int status) {
-    static const InfoField log[] = {{"log", CL_PROGRAM_BUILD_LOG, INFO_STRING, NULL}, {0}};
     if (status == CL_SUCCESS) lua_pushvalue(L, -1);
     else lua_pushboolean(L, false);
-    if (program->handle) info_push(L, log, "log", get_build_info, program);
+    if (program->handle && leaves_log(status))
+        info_push(L, build_fields, "build_log", get_build_info, program);
     else lua_pushliteral(L, "");
     lua_pushstring(L, status_name(status));
     return 3;
@@ -115,6 +128,21 @@ static int load_binary(lua_State *L) {
     return return_outcome(L, program, status);
 }
 
+/* core.load_il(context, il, options) */
+static int load_il(lua_State *L) {
+    Context *context = context_check(L, 1);
+    size_t size;
+    const char *il = check_string(L, 2, "SPIR-V", &size);
+    const char *options = check_string(L, 3, "options", NULL);
+    Program *program = program_push(L, context);
+    cl_int status;
+    program->handle = clCreateProgramWithIL(context->handle, il, size, &status);
+    if (status == CL_SUCCESS)
+        status = clBuildProgram(program->handle, 1, &context->device, options, NULL, NULL);
+    context->builds++;
+    return return_outcome(L, program, status);
+}
+
 static int count_cache_hit(lua_State *L) {
     context_check(L, 1)->cache_hits++;
     return 0;
@@ -124,12 +152,14 @@ static int count_cache_hit(lua_State *L) {
 static int binary(lua_State *L) {
     const Program *program = object_check(L, 1, &program_class);
     cl_uint count;
-    check_status(L, get_info(program->handle, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL),
-                 "query the program");
-    size_t *sizes = push_scratch(L, count * sizeof *sizes);
     check_status(
-        L, get_info(program->handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes, sizes, NULL),
-        "get the program's binary");
+        L, program_get_info(program->handle, CL_PROGRAM_NUM_DEVICES, sizeof count, &count, NULL),
+        "query the program");
+    size_t *sizes = push_scratch(L, count * sizeof *sizes);
+    check_status(L,
+                 program_get_info(program->handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes,
+                                  sizes, NULL),
+                 "get the program's binary");
     void **binaries = push_scratch(L, count * sizeof *binaries);
     cl_uint ours = 0;
     for (cl_uint i = 0; i < count; i++) {
@@ -137,19 +167,18 @@ static int binary(lua_State *L) {
         if (sizes[i]) ours = i;
     }
     binaries[ours] = push_scratch(L, sizes[ours]);
-    check_status(
-        L, get_info(program->handle, CL_PROGRAM_BINARIES, count * sizeof *binaries, binaries, NULL),
-        "get the program's binary");
+    check_status(L,
+                 program_get_info(program->handle, CL_PROGRAM_BINARIES, count * sizeof *binaries,
+                                  binaries, NULL),
+                 "get the program's binary");
     lua_pushlstring(L, binaries[ours], sizes[ours]);
     return 1;
 }
 
 static int program_info(lua_State *L) {
-    static const InfoField fields[] = {{"kernel_names", CL_PROGRAM_KERNEL_NAMES, INFO_STRING, NULL},
-                                       {0}};
-    const Program *program = object_check(L, 1, &program_class);
-    return info_push(L, fields, check_string(L, 2, "a field's name", NULL), get_info,
-                     program->handle);
+    Program *program = object_check(L, 1, &program_class);
+    return info_push_key(L, program_fields, program_get_info, program->handle) ||
+           info_push_key(L, build_fields, get_build_info, program);
 }
 
 static void release_program(void *object) {
@@ -171,6 +200,7 @@ void program_open(lua_State *L) {
                                          {"compile", compile},
                                          {"link", link_objects},
                                          {"load_binary", load_binary},
+                                         {"load_il", load_il},
                                          {"count_cache_hit", count_cache_hit},
                                          {0}};
     class_register(L, &program_class);

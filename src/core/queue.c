@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "core/context.h"
+#include "core/gate.h"
 #include "core/options.h"
 
 typedef struct QueueObject {
@@ -36,9 +37,10 @@ cl_int queue_finish(Queue *queue) {
 }
 
 /* Waits for the previous milestone, so the device always has one interval of work left. A failure
- * here shows again at the next wait. */
+ * here shows again at the next wait. Behind an unset user event the queue has to grow. */
 void queue_throttle(Queue *queue) {
-    if (queue->milestone) clWaitForEvents(1, &queue->milestone);
+    if (queue->milestone && !gates_pending(queue->context->handle))
+        clWaitForEvents(1, &queue->milestone);
     drop_milestone(queue);
     clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &queue->milestone);
 }
@@ -55,6 +57,39 @@ void queue_follow(lua_State *L, Queue *queue, Queue *earlier) {
                                               reached ? &reached : NULL, NULL);
     if (reached) clReleaseEvent(reached);
     check_status(L, status, "order work between queues");
+    queue_hold(queue, earlier->held_by);
+}
+
+void queue_free_svm(Context *context, Queue *last_user, void *memory) {
+    if (!last_user || !last_user->handle) {
+        clSVMFree(context->handle, memory);
+        return;
+    }
+    if (last_user->out_of_order) clEnqueueBarrierWithWaitList(last_user->handle, 0, NULL, NULL);
+    clEnqueueSVMFree(last_user->handle, 1, &memory, NULL, NULL, 0, NULL, NULL);
+    clFlush(last_user->handle);
+}
+
+/* PoCL can abort if a queue is released with work left. */
+static void shut_down(Queue *queue) {
+    if (!queue->handle) return;
+    queue_finish(queue);
+    exit_guard_remove(&queue->guard);
+    clReleaseCommandQueue(queue->handle);
+    queue->handle = NULL;
+    queue->abandoned = false;
+}
+
+static void shut_down_abandoned(Context *context) {
+    if (gates_pending(context->handle)) return;
+    for (Queue *queue = context->queue; queue; queue = queue->next)
+        if (queue->abandoned) shut_down(queue);
+}
+
+Queue *queue_find(const Context *context, cl_command_queue handle) {
+    Queue *queue = context->queue;
+    while (queue && queue->handle != handle) queue = queue->next;
+    return queue;
 }
 
 static Queue *free_slot(lua_State *L, Context *context) {
@@ -62,6 +97,7 @@ static Queue *free_slot(lua_State *L, Context *context) {
     while (*link && (*link)->handle) link = &(*link)->next;
     if (!*link) *link = allocate(L, sizeof(Queue));
     (*link)->context = context;
+    (*link)->commands = &context->commands;
     return *link;
 }
 
@@ -83,15 +119,6 @@ Queue *queue_create(lua_State *L, Context *context, cl_command_queue handle,
     return queue;
 }
 
-/* PoCL can abort if a queue is released with work left. */
-static void shut_down(Queue *queue) {
-    if (!queue->handle) return;
-    queue_finish(queue);
-    exit_guard_remove(&queue->guard);
-    clReleaseCommandQueue(queue->handle);
-    queue->handle = NULL;
-}
-
 void queues_destroy(Context *context) {
     while (context->queue) {
         Queue *queue = context->queue;
@@ -110,6 +137,7 @@ Queue *queue_check(lua_State *L, int index) {
 
 static void adopt(lua_State *L, QueueObject *self, Queue *queue) {
     self->queue = queue;
+    queue->abandoned = false;
     context_retain(queue->context);
     object_remember(L, queue);
 }
@@ -137,7 +165,9 @@ static int call_as_constructor(lua_State *L) {
 }
 
 static int finish(lua_State *L) {
-    check_status(L, queue_finish(queue_check(L, 1)), "finish the queued work");
+    Queue *queue = queue_check(L, 1);
+    queue_require_unheld(L, queue);
+    check_status(L, queue_finish(queue), "finish the queued work");
     return 0;
 }
 
@@ -151,6 +181,17 @@ static int queue_context(lua_State *L) {
     return 1;
 }
 
+static int queue_device(lua_State *L) {
+    device_push(L, queue_check(L, 1)->context->device);
+    return 1;
+}
+
+INFO_GETTER(get_queue_info, clGetCommandQueueInfo)
+
+static int queue_info(lua_State *L) {
+    return info_push_key(L, queue_fields, get_queue_info, queue_check(L, 1)->handle);
+}
+
 static int describe_queue(lua_State *L) {
     const Queue *queue = ((QueueObject *)lua_touserdata(L, 1))->queue;
     lua_pushfstring(L, "clua.queue: %s%s", queue->out_of_order ? "out of order" : "in order",
@@ -161,15 +202,17 @@ static int describe_queue(lua_State *L) {
 static void release_queue(void *object) {
     Queue *queue = ((QueueObject *)object)->queue;
     if (!queue) return;
-    if (queue != queue->context->queue) shut_down(queue);
+    queue->abandoned = queue != queue->context->queue;
+    if (queue->abandoned) shut_down_abandoned(queue->context);
     context_release(queue->context);
 }
 
 const Class queue_class = {
     .name = "clua.queue",
     .methods = (const luaL_Reg[]){{"finish", finish}, {"flush", flush}, {0}},
-    .fields = (const luaL_Reg[]){{"context", queue_context}, {0}},
+    .fields = (const luaL_Reg[]){{"context", queue_context}, {"device", queue_device}, {0}},
     .metamethods = (const luaL_Reg[]){{"__call", call_as_constructor}, {0}},
+    .other_field = queue_info,
     .describe = describe_queue,
     .release = release_queue,
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/exit_guard.h"
+#include "core/hold.h"
 #include "core/object.h"
 
 struct Context;
@@ -14,6 +15,10 @@ typedef struct Queue {
     uint64_t finished; /* uses up to this tick are known to be complete */
     unsigned backlog;  /* commands since `milestone` was queued */
     cl_event milestone;
+    bool abandoned;     /* closed while it could not be finished, which is left for later */
+    uint64_t *commands; /* the context's count */
+    Holds held_by;
+    uint64_t held_since[MOST_HOLDS];
     ExitGuard guard;
     struct Queue *next;
 } Queue;
@@ -25,6 +30,9 @@ Queue *queue_create(lua_State *L, struct Context *context, cl_command_queue hand
                     cl_command_queue_properties properties);
 void queues_destroy(struct Context *context);
 
+/* The context's queue around `handle`, or NULL. */
+Queue *queue_find(const struct Context *context, cl_command_queue handle);
+
 Queue *queue_check(lua_State *L, int index);
 
 /* Pushes the queue's object. For any but the default queue, closing that object closes the queue.
@@ -32,6 +40,14 @@ Queue *queue_check(lua_State *L, int index);
 void queue_push(lua_State *L, Queue *queue);
 
 cl_int queue_finish(Queue *queue);
+
+/* Call before blocking on the queue. */
+static inline void queue_require_unheld(lua_State *L, Queue *queue) {
+    if (queue->held_by && queue_holds(queue, UINT64_MAX)) refuse_held_wait(L);
+}
+
+/* Frees shared virtual memory once the work on `last_user`, which may be NULL, is done. */
+void queue_free_svm(struct Context *context, Queue *last_user, void *memory);
 
 /* Records that a blocking command has just completed. */
 void queue_note_drained(Queue *queue);
@@ -44,6 +60,7 @@ void queue_throttle(Queue *queue);
 /* Call after each command that does not block: drivers let a queue grow without bound. */
 static inline void queue_note_command(Queue *queue) {
     enum { MILESTONE_INTERVAL = 2048 };
+    ++*queue->commands;
     if (++queue->backlog >= MILESTONE_INTERVAL) queue_throttle(queue);
 }
 

@@ -105,6 +105,7 @@ static cl_int run_in_lanes(const Lane *whole, char *slots) {
 void transfer(lua_State *L, Block *block, Direction direction, size_t offset, size_t size,
               void *host) {
     Queue *queue = block->context->queue;
+    queue_require_unheld(L, queue);
     Lane whole = {queue->handle, block->memory, direction, offset, size, host, NULL, CL_SUCCESS};
     cl_int status = size < WORTH_LANES ? copy_and_wait(&whole, offset, size, host)
                                        : run_in_lanes(&whole, pinned_slots(L, block->context));

@@ -31,30 +31,6 @@ static cl_int get_argument_info(void *subject, cl_uint what, size_t size, void *
     return clGetKernelArgInfo(argument->kernel, argument->position, what, size, value, needed);
 }
 
-static const InfoName spaces[] = {{"global", CL_KERNEL_ARG_ADDRESS_GLOBAL},
-                                  {"local", CL_KERNEL_ARG_ADDRESS_LOCAL},
-                                  {"constant", CL_KERNEL_ARG_ADDRESS_CONSTANT},
-                                  {"private", CL_KERNEL_ARG_ADDRESS_PRIVATE},
-                                  {0}};
-static const InfoName accesses[] = {{"read_only", CL_KERNEL_ARG_ACCESS_READ_ONLY},
-                                    {"write_only", CL_KERNEL_ARG_ACCESS_WRITE_ONLY},
-                                    {"read_write", CL_KERNEL_ARG_ACCESS_READ_WRITE},
-                                    {"none", CL_KERNEL_ARG_ACCESS_NONE},
-                                    {0}};
-static const InfoName qualifiers[] = {{"const", CL_KERNEL_ARG_TYPE_CONST},
-                                      {"restrict", CL_KERNEL_ARG_TYPE_RESTRICT},
-                                      {"volatile", CL_KERNEL_ARG_TYPE_VOLATILE},
-                                      {"pipe", CL_KERNEL_ARG_TYPE_PIPE},
-                                      {0}};
-static const InfoField argument_fields[] = {
-    {"name", CL_KERNEL_ARG_NAME, INFO_STRING, NULL},
-    {"type_name", CL_KERNEL_ARG_TYPE_NAME, INFO_STRING, NULL},
-    {"space", CL_KERNEL_ARG_ADDRESS_QUALIFIER, INFO_ENUM, spaces},
-    {"access", CL_KERNEL_ARG_ACCESS_QUALIFIER, INFO_ENUM, accesses},
-    {"qualifiers", CL_KERNEL_ARG_TYPE_QUALIFIER, INFO_FLAGS, qualifiers},
-    {0},
-};
-
 /* core.parameters(executable, name): the parameters as the driver reports them. */
 static int read_parameters(lua_State *L) {
     Argument argument = {push_kernel(L, 0)->handle, 0};
@@ -62,9 +38,15 @@ static int read_parameters(lua_State *L) {
     check_status(L,
                  clGetKernelInfo(argument.kernel, CL_KERNEL_NUM_ARGS, sizeof count, &count, NULL),
                  "query the kernel");
+    if (count && get_argument_info(&argument, CL_KERNEL_ARG_TYPE_NAME, 0, NULL, &(size_t){0}) ==
+                     CL_KERNEL_ARG_INFO_NOT_AVAILABLE)
+        fail(L,
+             "the driver does not know the parameters of kernel '%s', so its launches cannot be "
+             "checked: build the program with -cl-kernel-arg-info",
+             lua_tostring(L, 2));
     lua_createtable(L, (int)count, 0);
     for (; argument.position < count; argument.position++) {
-        lua_createtable(L, 0, COUNT_OF(argument_fields));
+        lua_newtable(L);
         for (const InfoField *field = argument_fields; field->name; field++) {
             info_push(L, field, field->name, get_argument_info, &argument);
             lua_setfield(L, -2, field->name);
@@ -90,6 +72,11 @@ static void read_parameter(lua_State *L, Parameter *parameter, int anchors) {
     parameter->writes = option_flag(L, table, "writes");
     parameter->is_constant = option_flag(L, table, "is_constant");
     parameter->subject = keep_string(L, table, "subject", anchors);
+    if (parameter->kind == PARAMETER_IMAGE) {
+        static const char *const accesses[] = {"read_only", "read_write", "write_only", NULL};
+        parameter->reads_image = option_choice(L, table, "access", accesses) < 2;
+        parameter->image_type = keep_string(L, table, "type_name", anchors);
+    }
     if (option_push(L, table, "type")) parameter->type = type_check(L, -1, false);
     lua_settop(L, table - 1);
 }
@@ -124,6 +111,9 @@ static int new_kernel(lua_State *L) {
     lua_setiuservalue(L, SELF, DESCRIPTION);
     lua_pushvalue(L, PROGRAM);
     lua_setiuservalue(L, SELF, OWNER);
+    /* On NVIDIA a kernel without parameters is built with a hidden one. Elsewhere this just fails.
+     */
+    if (count == 0) clSetKernelArg(kernel->handle, 0, sizeof(cl_int), &(cl_int){0});
     query_limit(L, kernel, CL_KERNEL_WORK_GROUP_SIZE, sizeof kernel->max_group_size,
                 &kernel->max_group_size);
     query_limit(L, kernel, CL_KERNEL_COMPILE_WORK_GROUP_SIZE, sizeof kernel->required_group,
@@ -161,18 +151,12 @@ static int kernel_context(lua_State *L) {
     return 1;
 }
 
+INFO_GETTER(get_kernel_info, clGetKernelInfo)
+
 static int kernel_info(lua_State *L) {
-    static const InfoField fields[] = {
-        {"work_group_size", CL_KERNEL_WORK_GROUP_SIZE, INFO_INTEGER, NULL},
-        {"compile_work_group_size", CL_KERNEL_COMPILE_WORK_GROUP_SIZE, INFO_SIZES, NULL},
-        {"preferred_work_group_size_multiple", CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE,
-         INFO_INTEGER, NULL},
-        {"local_mem_size", CL_KERNEL_LOCAL_MEM_SIZE, INFO_INTEGER, NULL},
-        {"private_mem_size", CL_KERNEL_PRIVATE_MEM_SIZE, INFO_INTEGER, NULL},
-        {0},
-    };
-    return lua_type(L, 2) == LUA_TSTRING &&
-           info_push(L, fields, lua_tostring(L, 2), get_group_info, check_kernel(L));
+    Kernel *kernel = check_kernel(L);
+    return info_push_key(L, group_fields, get_group_info, kernel) ||
+           info_push_key(L, kernel_fields, get_kernel_info, kernel->handle);
 }
 
 /* The program forgets a closed kernel, so that `program.name` gives a working one again. */
@@ -197,6 +181,7 @@ static int describe_kernel(lua_State *L) {
 static void release_kernel(void *object) {
     const Kernel *kernel = object;
     if (kernel->handle) clReleaseKernel(kernel->handle);
+    if (kernel->twin) clReleaseKernel(kernel->twin);
     context_release(kernel->context);
 }
 

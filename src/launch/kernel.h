@@ -15,9 +15,11 @@ typedef enum ParameterKind {
 typedef struct Parameter {
     ParameterKind kind;
     bool writes;
-    bool is_constant;    /* in the constant address space */
-    const Type *type;    /* with typedefs resolved; NULL where any fits, as for void* */
-    const char *subject; /* "kernel 'k', argument 2 (float a): ", to start errors with */
+    bool is_constant; /* in the constant address space */
+    bool reads_image;
+    const char *image_type; /* as declared */
+    const Type *type;       /* with typedefs resolved; NULL where any fits, as for void* */
+    const char *subject;    /* "kernel 'k', argument 2 (float a): ", to start errors with */
     /* What the driver last got, so that a repeated launch skips the call. */
     bool is_bound;
     uint64_t bound[2];
@@ -28,6 +30,7 @@ typedef struct Kernel {
     Object object;
     Context *context;
     cl_kernel handle;
+    cl_kernel twin; /* for the raw API, so that the levels do not share arguments */
     const char *name, *signature;
     uint64_t listed;
     size_t max_group_size;

@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "array/array.h"
+#include "core/block.h"
 #include "core/event.h"
 #include "core/options.h"
 
-static const char *const range_options[] = {"group", "offset", "queue", "wait", NULL};
+static const char *const range_options[] = {"group", "offset", "queue", "wait", "svm", NULL};
 
 static size_t check_extent(lua_State *L, int index, const Kernel *kernel, const char *what,
                            lua_Integer least) {
@@ -48,8 +50,13 @@ static void read_option(lua_State *L, const Kernel *kernel, Range *range) {
         if (range->queue->context != kernel->context)
             fail(L, "kernel '%s': the queue belongs to another context", kernel->name);
     } else if (strcmp(key, "wait") == 0) {
-        range->wait = events_check(L, value, kernel->context, &range->wait_count);
+        WaitList list = events_check(L, value, kernel->context);
+        range->wait = list.events;
+        range->wait_count = list.count;
+        range->held_by = list.held_by;
         lua_insert(L, -3); /* below the key and the value, which the loop pops */
+    } else if (strcmp(key, "svm") == 0) {
+        range->reaches_svm = true;
     } else {
         options_refuse_key(L, -2, range_options);
     }
@@ -98,6 +105,30 @@ static void check_group(lua_State *L, const Kernel *kernel, const Range *range) 
              kernel->max_group_size);
 }
 
+/* Readies the shared virtual memory that the kernel reaches through stored addresses. */
+static void declare_svm(lua_State *L, int index, const Kernel *kernel, const Range *range) {
+    option_push(L, index, "svm");
+    int list = lua_gettop(L);
+    if (!lua_istable(L, list)) fail_expected(L, list, "a list of arrays from cl.svm");
+    size_t count = lua_rawlen(L, list);
+    void **addresses = push_scratch(L, count * sizeof(void *));
+    for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
+        lua_rawgeti(L, list, (lua_Integer)i + 1);
+        const Array *array = memory_check(L, -1);
+        Block *block = storage_write(L, array->storage);
+        if (!block->svm || block->context != kernel->context)
+            fail(L, "kernel '%s': entry %zu of svm is no array from this context's cl.svm",
+                 kernel->name, i + 1);
+        block_use(L, block, range->queue, true);
+        addresses[i] = block->svm;
+    }
+    if (count)
+        check_status(L,
+                     clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS,
+                                         count * sizeof(void *), addresses),
+                     "declare shared virtual memory");
+}
+
 void range_check(lua_State *L, int index, const Kernel *kernel, Range *range) {
     *range = (Range){
         .dimensions = 1, .global = {1, 1, 1}, .group = {1, 1, 1}, .queue = kernel->context->queue};
@@ -106,4 +137,5 @@ void range_check(lua_State *L, int index, const Kernel *kernel, Range *range) {
     range->is_empty = !range->global[0] || !range->global[1] || !range->global[2];
     if (kernel->required_group[0]) apply_required_group(L, kernel, range);
     if (range->has_group) check_group(L, kernel, range);
+    if (range->reaches_svm) declare_svm(L, index, kernel, range);
 }

@@ -28,6 +28,14 @@ function cl.default_context() end
 ---@return clua.Queue
 function cl.queue(options) end
 
+--- An event that the script ends, with `event:complete()`.
+---@return clua.Event
+function cl.user_event() end
+
+--- Waits for each event of a list.
+---@param events clua.Event[]
+function cl.wait(events) end
+
 --- Waits for all queued work.
 function cl.finish() end
 
@@ -55,16 +63,28 @@ function cl.trim() end
 ---@field name string
 ---@field type "cpu"|"gpu"|"accelerator"|"custom"
 ---@field platform string The platform's name.
+---@field parent_device? clua.Device Of a sub-device.
 ---@field [string] any
+local Device = {}
 
+--- Splits the device into sub-devices: each of `equally` compute units, one for each of `counts`, or
+--- one for each `affinity` domain.
+---@param how { equally?: integer, counts?: integer[], affinity?: string }
+---@return clua.Device[]
+function Device:partition(how) end
+
+--- Each `CL_CONTEXT_NAME` query is the field `name`.
 ---@class clua.Context
+---@field devices clua.Device[] All that the OpenCL context has.
 ---@field device clua.Device
 ---@field precision "single"|"double"
 ---@field memory_limit integer
 ---@field queue clua.Queue The default queue. `ctx:queue{}` makes another.
 ---@field [string] any
 
+--- Each `CL_QUEUE_NAME` query is the field `name`.
 ---@class clua.Queue
+---@field device clua.Device
 ---@field context clua.Context
 ---@field [string] any
 local Queue = {}
@@ -75,7 +95,21 @@ function Queue:finish() end
 --- Starts the queue's work without waiting.
 function Queue:flush() end
 
+--- An event that ends when those in `wait` have, or with none when all earlier work has.
+---@param options? { wait?: clua.Event|clua.Event[] }
+---@return clua.Event
+function Queue:marker(options) end
+
+--- A marker that later work on the queue waits for.
+---@param options? { wait?: clua.Event|clua.Event[] }
+---@return clua.Event
+function Queue:barrier(options) end
+
+--- Each `CL_EVENT_NAME` query is the field `name`, and each `CL_PROFILING_COMMAND_NAME` one
+--- `time_name`, in nanoseconds.
 ---@class clua.Event
+---@field context clua.Context
+---@field queue? clua.Queue
 ---@field seconds number How long the command ran. Reading it waits.
 ---@field status string `"queued"`, `"submitted"`, `"running"`, `"complete"` or an error's name.
 ---@field [string] any
@@ -84,3 +118,6 @@ local Event = {}
 --- Waits for the command.
 ---@return clua.Event
 function Event:wait() end
+
+--- Sets a user event, which lets the work behind it start.
+function Event:complete() end
