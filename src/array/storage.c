@@ -38,8 +38,7 @@ void storage_replace(Storage *storage, Block *block) {
 
 void storage_release(Storage *storage) {
     if (!storage || --storage->references > 0) return;
-    if (storage->listed_at) *storage->listed_at = storage->next_listed;
-    if (storage->next_listed) storage->next_listed->listed_at = storage->listed_at;
+    storage_unlist(storage);
     storage_replace(storage, NULL);
     context_release(storage->context);
     free(storage);

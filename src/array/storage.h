@@ -21,6 +21,11 @@ typedef struct Storage {
 
 void storage_release(Storage *storage);
 
+static inline void storage_unlist(const Storage *storage) {
+    if (storage->listed_at) *storage->listed_at = storage->next_listed;
+    if (storage->next_listed) storage->next_listed->listed_at = storage->listed_at;
+}
+
 void storage_compute(lua_State *L, Storage *storage);
 void storage_part_from_readers(lua_State *L, Storage *storage);
 

@@ -11,12 +11,26 @@ extern void *__dso_handle;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static ExitGuard *guards;
 
+/* A reference to a queue that this thread made and has not yet taken, or NULL. */
+static cl_command_queue take_queue(void) {
+    cl_command_queue queue = NULL;
+    pthread_mutex_lock(&lock);
+    for (ExitGuard *guard = guards; guard && !queue; guard = guard->next) {
+        if (guard->taken || !pthread_equal(guard->thread, pthread_self())) continue;
+        guard->taken = true;
+        if (clRetainCommandQueue(guard->queue) == CL_SUCCESS) queue = guard->queue;
+    }
+    pthread_mutex_unlock(&lock);
+    return queue;
+}
+
+/* It waits outside the lock, so that a thread that ends holds up no other. */
 static void finish_queues_of_thread(void *unused) {
     (void)unused;
-    pthread_mutex_lock(&lock);
-    for (const ExitGuard *guard = guards; guard; guard = guard->next)
-        if (pthread_equal(guard->thread, pthread_self())) clFinish(guard->queue);
-    pthread_mutex_unlock(&lock);
+    for (cl_command_queue queue; (queue = take_queue());) {
+        clFinish(queue);
+        clReleaseCommandQueue(queue);
+    }
 }
 
 void exit_guard_add(ExitGuard *guard, cl_command_queue queue) {
@@ -24,7 +38,7 @@ void exit_guard_add(ExitGuard *guard, cl_command_queue queue) {
     if (!registered) __cxa_thread_atexit_impl(finish_queues_of_thread, NULL, &__dso_handle);
     registered = true;
     pthread_mutex_lock(&lock);
-    *guard = (ExitGuard){queue, pthread_self(), guards};
+    *guard = (ExitGuard){.queue = queue, .thread = pthread_self(), .next = guards};
     guards = guard;
     pthread_mutex_unlock(&lock);
 }

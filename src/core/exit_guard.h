@@ -9,6 +9,7 @@
 typedef struct ExitGuard {
     cl_command_queue queue;
     pthread_t thread;
+    bool taken;
     struct ExitGuard *next;
 } ExitGuard;
 

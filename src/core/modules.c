@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include <lualib.h>
+
 static const char loaded_key, environment_key;
 
 static const EmbeddedFile *find_file(const EmbeddedFile *files, const char *name) {
@@ -45,7 +47,8 @@ static int require_module(lua_State *L) {
         module_push(L, name);
         return 1;
     }
-    lua_getglobal(L, "require");
+    if (lua_getglobal(L, "require") == LUA_TNIL)
+        fail(L, "clua needs the Lua library '%s' for this, and the host has no require", name);
     lua_pushvalue(L, 1);
     lua_call(L, 1, 1);
     return 1;
@@ -58,12 +61,41 @@ static int shipped_kernel(lua_State *L) {
     return 1;
 }
 
+/* Copies the standard library into the table on top, so that it does not matter what a host hides
+ * from its scripts, or which globals they assign. */
+static void copy_standard_library(lua_State *L) {
+    static const luaL_Reg libraries[] = {
+        {"coroutine", luaopen_coroutine}, {"debug", luaopen_debug}, {"io", luaopen_io},
+        {"math", luaopen_math},           {"os", luaopen_os},       {"string", luaopen_string},
+        {"table", luaopen_table},         {"utf8", luaopen_utf8},   {0}};
+    int environment = lua_gettop(L), loaded = environment + 1, globals = environment + 2;
+    luaL_getsubtable(L, LUA_REGISTRYINDEX, LUA_LOADED_TABLE);
+    if (lua_getfield(L, loaded, LUA_GNAME) != LUA_TTABLE)
+        fail(L, "clua needs Lua's base library: open it first");
+    for (lua_pushnil(L); lua_next(L, globals); lua_pop(L, 1)) {
+        if (!lua_iscfunction(L, -1)) continue;
+        lua_pushvalue(L, -2);
+        lua_pushvalue(L, -2);
+        lua_rawset(L, environment);
+    }
+    for (const luaL_Reg *library = libraries; library->name; library++) {
+        if (lua_getfield(L, loaded, library->name) == LUA_TNIL) {
+            lua_pushcfunction(L, library->func);
+            lua_call(L, 0, 1);
+        }
+        lua_setfield(L, environment, library->name);
+        lua_settop(L, globals);
+    }
+    lua_settop(L, environment);
+}
+
 void modules_open(lua_State *L) {
     int core = lua_gettop(L);
     lua_pushcfunction(L, shipped_kernel);
     lua_setfield(L, core, "shipped_kernel");
 
     lua_newtable(L);
+    copy_standard_library(L);
     lua_pushcfunction(L, require_module);
     lua_setfield(L, -2, "require");
     lua_newtable(L);

@@ -1,4 +1,6 @@
 --- `clua script.lua` and `clua -e`.
+local core = require "clua.core"
+
 local script = {}
 
 --- The user's frames, without ours below them.
@@ -9,20 +11,56 @@ local function with_traceback(problem)
   return (text:gsub("\n\t%[C%]: in function 'xpcall'\n\t%[clua%] clua%.cli.*", ""))
 end
 
----@param chunk function?
----@param problem string?
----@param ... string
----@return boolean
-function script.run(chunk, problem, ...)
-  local succeeded = false
-  if chunk then
-    succeeded, problem = xpcall(chunk, with_traceback, ...)
+--- Lua drops a chunk's text, which is needed to make a kernel of a function in it.
+---@param text string
+---@param name string
+---@return function? chunk
+---@return string? problem
+function script.load(text, name)
+  local chunk, problem = load(text, name, "t")
+  if chunk and text:find("function", 1, true) then
+    require("clua.compiler.source").remember(name, text)
   end
+  return chunk, problem
+end
+
+---@param path string?
+---@return function? chunk
+---@return string? problem
+local function load_script(path)
+  if path and path ~= "-" then
+    return loadfile(path)
+  end
+  local text, problem = io.stdin:read "a"
+  if not text then
+    return nil, "cannot read standard input: " .. tostring(problem)
+  end
+  return script.load(text:gsub("^\239\187\191", ""):gsub("^#[^\n]*", ""), "=stdin")
+end
+
+---@param succeeded boolean
+---@param ... any
+---@return boolean succeeded
+---@return any ...
+local function report(succeeded, ...)
   if not succeeded then
     io.stdout:flush()
-    io.stderr:write("clua: ", problem, "\n")
+    io.stderr:write("clua: ", ..., "\n")
   end
-  return succeeded
+  return succeeded, ...
+end
+
+--- Runs what `load` returned, and reports its error.
+---@param chunk function|false|nil
+---@param problem string?
+---@param ... any
+---@return boolean succeeded
+---@return any ...
+function script.run(chunk, problem, ...)
+  if not chunk then
+    return report(false, problem)
+  end
+  return report(xpcall(chunk, with_traceback, ...))
 end
 
 ---@param arguments string[]
@@ -34,7 +72,7 @@ function script.main(arguments, position, chunks)
   _G.arg = table.move(arguments, 0, #arguments, path and -position or 0, {})
   for _, code in ipairs(chunks) do
     _G.cl = require "clua"
-    local chunk, problem = load(code, "=(command line)")
+    local chunk, problem = script.load(code, "=(command line)")
     if not script.run(chunk, problem) then
       return 1
     end
@@ -42,7 +80,11 @@ function script.main(arguments, position, chunks)
   if not path and #chunks > 0 then
     return 0
   end
-  local chunk, problem = loadfile(path ~= "-" and path or nil)
+  local editor = not path and core.line_editor()
+  if editor then
+    return require("clua.cli.prompt").main(editor)
+  end
+  local chunk, problem = load_script(path)
   return script.run(chunk, problem, table.unpack(arguments, position + 1)) and 0 or 1
 end
 

@@ -1,0 +1,15 @@
+/* What Ctrl-C does in the clua command. */
+#pragma once
+
+#include "core/base.h"
+
+typedef enum InterruptMode {
+    INTERRUPT_EXITS,   /* and names the kernels in flight */
+    INTERRUPT_RAISES,  /* a Lua error; a second Ctrl-C exits */
+    INTERRUPT_READING, /* only makes the read fail */
+} InterruptMode;
+
+/* Names the state that is running, with clua loaded. */
+void interrupt_watch(lua_State *L);
+
+void interrupt_set(InterruptMode mode);

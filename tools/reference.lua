@@ -1,0 +1,163 @@
+--- Writes docs/reference.md from types/clua, or with --check compares it. Either way, it fails if a
+--- public name has no definition.
+local cl = require "clua"
+local core = require "clua.core"
+local files = require "clua.files"
+local sections = dofile("tools/definitions.lua").read() --[=[@as tools.Section[]]=]
+
+local PAGE = "docs/reference.md"
+local HEAD = [[
+# Reference
+
+`./dev reference` makes this page from the editor definitions in [types/clua](../types/clua).
+A `?` marks what may be left out.
+]]
+
+local lines = { HEAD }
+
+---@param text string
+local function paragraph(text)
+  lines[#lines + 1] = text ~= "" and text .. "\n" or nil
+end
+
+---@param head string[]
+---@param rows string[][]
+local function add_table(head, rows)
+  local text = { "| " .. table.concat(head, " | ") .. " |", ("|---"):rep(#head) .. "|" }
+  for _, row in ipairs(rows) do
+    text[#text + 1] = "| " .. table.concat(row, "\0"):gsub("|", "\\|"):gsub("\0", " | ") .. " |"
+  end
+  paragraph(#rows > 0 and table.concat(text, "\n") or "")
+end
+
+---@param text string
+---@return string
+local function code(text)
+  return text == "" and "" or "`" .. text:gsub("clua%.(%u)", "%1") .. "`"
+end
+
+---@param values tools.Value[]
+---@param prefix string
+---@return string[][]
+local function value_rows(values, prefix)
+  local rows = {}
+  for _, value in ipairs(values) do
+    if not value.name:find "^%[" then
+      rows[#rows + 1] = { code(prefix .. value.name), code(value.type), value.text }
+    end
+  end
+  return rows
+end
+
+---@param owner string
+---@param entry tools.Function
+---@return string[]
+local function function_row(owner, entry)
+  local parameters, results, notes = {}, {}, { entry.text }
+  for index, parameter in ipairs(entry.parameters) do
+    parameters[index] = parameter.name .. ": " .. parameter.type
+    if parameter.text ~= "" then
+      notes[#notes + 1] = ("`%s`: %s"):format(parameter.name:gsub("%?$", ""), parameter.text)
+    end
+  end
+  for index, result in ipairs(entry.results) do
+    results[index] = code(result.type) .. (result.text == "" and "" or " " .. result.text)
+  end
+  local call = ("%s%s%s(%s)"):format(
+    owner,
+    entry.separator,
+    entry.name,
+    table.concat(parameters, ", ")
+  )
+  return { code(call), table.concat(results, ", "), table.concat(notes, "<br>") }
+end
+
+---@param class tools.Class
+local function add_class(class)
+  local owner = class.name == "clua" and "cl" or class.name:gsub("^clua%.", "")
+  local fields, calls = value_rows(class.fields, owner == "cl" and "cl." or ""), {}
+  for index, entry in ipairs(class.functions) do
+    calls[index] = function_row(owner, entry)
+  end
+  if #fields + #calls + #class.text > 0 then
+    paragraph("### " .. owner)
+    paragraph(class.text)
+    paragraph(
+      class.parents ~= "" and "It also has the members of " .. code(class.parents) .. "." or ""
+    )
+    add_table({ "Field", "Type", "Meaning" }, fields)
+    add_table({ "Call", "Returns", "Meaning" }, calls)
+  end
+end
+
+---@return string
+local function render()
+  local links = {}
+  for index, section in ipairs(sections) do
+    local anchor = section.title:lower():gsub("[^%w _-]", ""):gsub(" ", "-")
+    links[index] = ("- [%s](#%s)"):format(section.title, anchor)
+  end
+  paragraph(table.concat(links, "\n"))
+  for _, section in ipairs(sections) do
+    paragraph("## " .. section.title)
+    paragraph(section.text)
+    add_table({ "Type", "Stands for", "Meaning" }, value_rows(section.aliases, ""))
+    for _, class in ipairs(section.classes) do
+      add_class(class)
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
+--- The names that each class has, under keys such as "clua.array".
+---@return table<string, table<string, boolean>>
+local function defined_names()
+  local defined, parents = {}, {}
+  for _, section in ipairs(sections) do
+    for _, class in ipairs(section.classes) do
+      local key = class.name:lower()
+      defined[key] = defined[key] or { close = true }
+      parents[key] = class.parents:lower():match "[%w.]+" or parents[key]
+      for _, members in ipairs { class.fields, class.functions } do
+        for _, member in ipairs(members) do
+          defined[key][member.name:gsub("%?$", "")] = true
+        end
+      end
+    end
+  end
+  parents["clua.context"] = "clua" -- each constructor is also its method
+  for key, parent in pairs(parents) do
+    setmetatable(defined[key], { __index = defined[parent] })
+  end
+  return defined
+end
+
+---@return string[]
+local function find_problems()
+  local defined, problems = defined_names(), {}
+  local function require_all(class, members)
+    local names = defined[class:gsub("_", "")]
+    for name in pairs(names and members or {}) do
+      problems[#problems + 1] = not names[name] and ("%s.%s has no definition"):format(class, name)
+        or nil
+    end
+  end
+  require_all("clua", cl)
+  for class, methods in pairs(core.methods) do
+    require_all("clua." .. class, methods)
+    require_all("clua." .. class, core.fields[class])
+  end
+  table.sort(problems)
+  return problems
+end
+
+local page, problems = render(), find_problems()
+if ... ~= "--check" then
+  assert(files.replace(PAGE, page))
+elseif files.read(PAGE) ~= page then
+  problems[#problems + 1] = PAGE .. " is out of date: run ./dev reference"
+end
+for _, problem in ipairs(problems) do
+  io.stderr:write("types/clua: ", problem, "\n")
+end
+os.exit(#problems == 0, true)
