@@ -49,7 +49,7 @@ CLUA_API int clua_push_array(lua_State *L, cl_mem memory, const char *type, int 
                              const size_t *shape);
 
 /* Computes the array at `index` and describes it. The memory is the array's own and never moves
- * again; only a view that is not a contiguous start of its memory is copied. */
+ * again. A view that is no contiguous start of its memory is copied, and so is SVM. */
 CLUA_API int clua_to_mem(lua_State *L, int index, clua_array *array);
 
 /* lua_pcall, during which the host leaves the shared buffers to the script: expressions on them

@@ -24,9 +24,7 @@ local function try(host, x, source, n, expected)
   if succeeded then
     assert.same(expected, outcome, subject)
   else
-    local named = outcome:lower():find "memory"
-      or outcome:find "read log"
-      or outcome:find "CL_OUT_OF_RESOURCES"
+    local named = outcome:lower():find "memory" or outcome:find "CL_OUT_OF_RESOURCES"
     assert(failed and named, subject .. ": " .. outcome)
     assert(Host.c.clua_open(host.state, host.queue))
   end

@@ -1,5 +1,7 @@
 #include "core/exit_guard.h"
 
+#include "core/gate.h"
+
 /* Thread destructors run before all atexit handlers. An atexit handler of ours would run after
  * those of objects that the driver constructs later, which is too late. */
 // NOLINTBEGIN(bugprone-reserved-identifier)
@@ -27,6 +29,7 @@ static cl_command_queue take_queue(void) {
 /* It waits outside the lock, so that a thread that ends holds up no other. */
 static void finish_queues_of_thread(void *unused) {
     (void)unused;
+    gates_open_all(NULL);
     for (cl_command_queue queue; (queue = take_queue());) {
         clFinish(queue);
         clReleaseCommandQueue(queue);

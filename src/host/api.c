@@ -179,7 +179,9 @@ static int to_mem_body(lua_State *L) {
     Shared *shared = check_shared(L);
     if (!lua_isnil(L, -1) && context_check(L, -1)->handle != context->handle)
         fail(L, "the array is not of the host's context");
-    if (array->layout.offset != 0 || !layout_is_dense(&array->layout))
+    /* Shared virtual memory ends with its array, whoever holds the buffer on it. */
+    if (array->layout.offset != 0 || !layout_is_dense(&array->layout) ||
+        storage_read(L, array->storage)->svm)
         array = array_push_copy(L, array);
     shared_add(L, shared, array->storage);
     cl_mem memory = array->storage->block->memory;
