@@ -15,6 +15,7 @@ static int line_editor(lua_State *L) { return isatty(STDIN_FILENO) ? line_editor
 static int run(lua_State *L) {
     char **arguments = lua_touserdata(L, 1);
     luaL_openlibs(L);
+    lua_gc(L, LUA_GCGEN, 0, 0); /* as in `lua`: a cheap minor collection frees dead temporaries */
     luaL_requiref(L, "clua", luaopen_clua, false);
     interrupt_watch(L);
     module_push(L, "clua.core");
