@@ -3,6 +3,7 @@
 #include "core/block.h"
 #include "core/host_memory.h"
 #include "core/options.h"
+#include "core/poison.h"
 #include "core/value.h"
 
 static const char *const access_names[] = {"read_write", "read_only", "write_only", NULL};
@@ -29,6 +30,7 @@ static int new_buffer(lua_State *L) {
                          ? block_acquire(L, context, storage->size)
                          : block_create(L, context, storage->size, access | host);
     if (bytes) block_write(L, storage->block, 0, storage->size, bytes);
+    else poison_if_checked(L, storage->block);
     return 1;
 }
 

@@ -1,6 +1,7 @@
 /* Element-wise comparison of arrays, tables and numbers on the host. */
 #include "array/members.h"
 #include "array/table.h"
+#include "core/poison.h"
 #include "core/value.h"
 
 enum { WORST_KEPT = 5, RUN = 512 };
@@ -12,6 +13,9 @@ typedef struct Side {
     const Type *scalar;
     Layout shape;
     const char *data;
+    int64_t count;   /* of scalars */
+    bool is_suspect; /* it comes from a device, where checked mode may have left poison */
+    int64_t poisoned[POISON_STRAY + 1]; /* how many scalars hold each kind */
 } Side;
 
 typedef struct Tolerance {
@@ -76,7 +80,23 @@ static void read_sides(lua_State *L, Side sides[2]) {
             set_elements(L, &sides[i], arrays[i]->type, &arrays[i]->layout,
                          array_host_dense(L, arrays[i]));
         else read_lua_value(L, i + 1, &sides[i], other);
+        sides[i].count = layout_size(&sides[i].shape);
+        sides[i].is_suspect = sides[i].declared && state_get(L)->was_checked;
     }
+}
+
+static Poison poison_of(const Side *side, int64_t position, bool certain) {
+    return side->is_suspect ? poison_at(side->scalar, side->data, position, side->count, certain)
+                            : POISON_NONE;
+}
+
+/* Counts the poison on both sides, and returns whether there is any. */
+static bool tally_poison(Side sides[2], int64_t position) {
+    Poison expected = poison_of(&sides[0], position, true),
+           actual = poison_of(&sides[1], position, true);
+    sides[0].poisoned[expected]++;
+    sides[1].poisoned[actual]++;
+    return expected || actual;
 }
 
 static Tolerance read_tolerance(lua_State *L, const Side sides[2]) {
@@ -149,9 +169,11 @@ static bool run_is_close(const Side sides[2], const Tolerance *tolerance, int64_
     if (type != sides[1].scalar) return false;
     const char *expected = sides[0].data + (size_t)start * type->size,
                *actual = sides[1].data + (size_t)start * type->size;
-    if (memcmp(expected, actual, RUN * type->size) == 0) return true;
-    if (type->scalar == TYPE_FLOAT) return floats_are_close(expected, actual, tolerance);
-    return type->scalar == TYPE_DOUBLE && doubles_are_close(expected, actual, tolerance);
+    if (type->scalar == TYPE_FLOAT && floats_are_close(expected, actual, tolerance)) return true;
+    if (type->scalar == TYPE_DOUBLE && doubles_are_close(expected, actual, tolerance)) return true;
+    bool is_suspect = sides[0].is_suspect || sides[1].is_suspect;
+    return memcmp(expected, actual, RUN * type->size) == 0 &&
+           !(is_suspect && poison_may_be_in(type, actual, RUN));
 }
 
 static void keep_if_worst(Difference worst[WORST_KEPT], Difference candidate) {
@@ -163,13 +185,14 @@ static void keep_if_worst(Difference worst[WORST_KEPT], Difference candidate) {
     }
 }
 
-static int64_t find_differences(const Side sides[2], const Tolerance *tolerance,
+static int64_t find_differences(Side sides[2], const Tolerance *tolerance,
                                 Difference worst[WORST_KEPT]) {
     int64_t count = 0, size = layout_size(&sides[0].shape);
     for (int64_t start = 0; start < size; start += RUN) {
         if (start + RUN <= size && run_is_close(sides, tolerance, start)) continue;
         for (int64_t position = start; position < min64(size, start + RUN); position++) {
-            double excess = excess_at(sides, tolerance, position);
+            double excess =
+                tally_poison(sides, position) ? INFINITY : excess_at(sides, tolerance, position);
             count += excess > 0;
             if (excess > 0) keep_if_worst(worst, (Difference){position, excess});
         }
@@ -179,6 +202,19 @@ static int64_t find_differences(const Side sides[2], const Tolerance *tolerance,
 
 static const char *const side_names[] = {"expected", "actual"};
 
+static const char *const poison_names[] = {NULL, "unwritten", "stray"};
+
+static void push_element(lua_State *L, const Side *side, int64_t position) {
+    Poison poison = poison_of(side, position, false);
+    lua_createtable(L, 0, 3);
+    value_push(L, side->scalar, side->data + (size_t)position * side->scalar->size);
+    lua_setfield(L, -2, "value");
+    lua_pushstring(L, poison_names[poison]);
+    lua_setfield(L, -2, "poison");
+    lua_pushboolean(L, poison_of(side, position, true) != POISON_NONE);
+    lua_setfield(L, -2, "is_certain");
+}
+
 static void push_worst(lua_State *L, const Side sides[2], const Difference worst[WORST_KEPT]) {
     lua_newtable(L);
     for (int i = 0; i < WORST_KEPT && worst[i].excess > 0; i++) {
@@ -186,8 +222,7 @@ static void push_worst(lua_State *L, const Side sides[2], const Difference worst
         lua_pushinteger(L, worst[i].position);
         lua_setfield(L, -2, "position");
         for (int side = 0; side < 2; side++) {
-            value_push(L, sides[side].scalar,
-                       sides[side].data + (size_t)worst[i].position * sides[side].scalar->size);
+            push_element(L, &sides[side], worst[i].position);
             lua_setfield(L, -2, side_names[side]);
         }
         lua_rawseti(L, -2, i + 1);
@@ -197,7 +232,7 @@ static void push_worst(lua_State *L, const Side sides[2], const Difference worst
 /* core.compare(expected, actual, rtol, atol, ulp): nothing if they agree, else a clua.Mismatch. */
 static int compare(lua_State *L) {
     lua_settop(L, 5);
-    Side sides[2];
+    Side sides[2] = {0};
     read_sides(L, sides);
     Tolerance tolerance = read_tolerance(L, sides);
     Difference worst[WORST_KEPT] = {0};
@@ -211,6 +246,10 @@ static int compare(lua_State *L) {
         lua_setfield(L, -2, "shape");
         type_push(L, sides[side].scalar);
         lua_setfield(L, -2, "type");
+        for (Poison poison = POISON_UNWRITTEN; poison <= POISON_STRAY; poison++) {
+            lua_pushinteger(L, sides[side].poisoned[poison]);
+            lua_setfield(L, -2, poison_names[poison]);
+        }
         lua_setfield(L, -2, side_names[side]);
     }
     lua_pushinteger(L, count);
@@ -225,4 +264,6 @@ static int compare(lua_State *L) {
 void compare_open(lua_State *L) {
     lua_pushcfunction(L, compare);
     lua_setfield(L, -2, "compare");
+    lua_pushlstring(L, (const char *)&(uint32_t){POISON_WORD}, sizeof(uint32_t));
+    lua_setfield(L, -2, "poison");
 }

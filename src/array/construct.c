@@ -4,6 +4,7 @@
 #include "core/block.h"
 #include "core/modules.h"
 #include "core/options.h"
+#include "core/poison.h"
 #include "core/value.h"
 
 static const Type *real_type(const Context *context) {
@@ -39,7 +40,7 @@ static Array *push_shaped(lua_State *L, int type_index, const Type *otherwise) {
 }
 
 static int empty(lua_State *L) {
-    push_shaped(L, 3, NULL);
+    poison_if_checked(L, push_shaped(L, 3, NULL)->storage->block);
     return 1;
 }
 

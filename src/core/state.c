@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
 
 #include "core/object.h"
 
@@ -49,9 +48,7 @@ static int class_of(lua_State *L) {
 }
 
 static int monotonic_seconds(lua_State *L) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    lua_pushnumber(L, (double)now.tv_sec + (double)now.tv_nsec * 1e-9);
+    lua_pushnumber(L, clock_seconds());
     return 1;
 }
 
@@ -65,16 +62,20 @@ static int switch_mode(lua_State *L, bool *mode) {
 }
 
 static int eager_mode(lua_State *L) { return switch_mode(L, &state_get(L)->eager); }
-static int checked_mode(lua_State *L) { return switch_mode(L, &state_get(L)->checked); }
+static int simulated_mode(lua_State *L) { return switch_mode(L, &state_get(L)->simulated); }
+static int signal_mode(lua_State *L) { return switch_mode(L, &state_get(L)->owns_signals); }
+
+static int checked_mode(lua_State *L) {
+    State *state = state_get(L);
+    state->was_checked |= state->checked || lua_toboolean(L, 1);
+    return switch_mode(L, &state->checked);
+}
 
 void state_open(lua_State *L) {
-    static const luaL_Reg functions[] = {{"raise", raise_at_user},
-                                         {"describe", describe},
-                                         {"class_of", class_of},
-                                         {"clock", monotonic_seconds},
-                                         {"eager", eager_mode},
-                                         {"checked", checked_mode},
-                                         {0}};
+    static const luaL_Reg functions[] = {
+        {"raise", raise_at_user},      {"describe", describe},        {"class_of", class_of},
+        {"clock", monotonic_seconds},  {"eager", eager_mode},         {"checked", checked_mode},
+        {"simulated", simulated_mode}, {"owns_signals", signal_mode}, {0}};
     luaL_setfuncs(L, functions, 0);
     lua_pushliteral(L, CLUA_VERSION);
     lua_setfield(L, -2, "version");

@@ -5,9 +5,12 @@
 
 typedef struct State {
     bool closed;
-    bool checked;   /* launches look for faults in kernels */
-    bool eager;     /* array operations run at once, one kernel each */
-    uint64_t epoch; /* grows whenever `in_flight` is cleared */
+    bool checked;      /* launches look for faults in kernels */
+    bool was_checked;  /* at some time, so memory may hold poison */
+    bool simulated;    /* the device is Oclgrind, and its log is read after each checked launch */
+    bool owns_signals; /* the process is the clua command, and may catch a kernel's SIGSEGV */
+    bool eager;        /* array operations run at once, one kernel each */
+    uint64_t epoch;    /* grows whenever `in_flight` is cleared */
     /* Names of the kernels queued since the device was last seen idle. A signal handler may read
      * it: it is a valid string at every moment. */
     char in_flight[256];

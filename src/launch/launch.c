@@ -8,7 +8,8 @@
 #include "core/block.h"
 #include "core/event.h"
 #include "core/modules.h"
-#include "launch/range.h"
+#include "core/profile.h"
+#include "launch/inspection.h"
 
 enum { KERNEL_INDEX = 1, RANGE_INDEX = 2, FIRST_ARGUMENT = 3 };
 
@@ -113,6 +114,8 @@ static void bind_arguments(lua_State *L, Kernel *kernel, Queue *queue) {
 static void enqueue(lua_State *L, Kernel *kernel, const Range *range, cl_event *event) {
     cl_command_queue queue = range->queue->handle;
     state_note_launch(kernel->context->state, kernel->name, &kernel->listed);
+    bool shares_event = event && !range->is_empty;
+    if (!event && !range->is_empty) event = profile_event(L, "kernel", kernel->name, 0);
     cl_int status =
         range->is_empty
             ? clEnqueueMarkerWithWaitList(queue, range->wait_count, range->wait, event)
@@ -123,7 +126,18 @@ static void enqueue(lua_State *L, Kernel *kernel, const Range *range, cl_event *
     if (status != CL_SUCCESS)
         fail(L, "cannot launch kernel '%s': %s", kernel->name, status_name(status));
     kernel->context->launches += !range->is_empty;
+    if (shares_event) profile_share(L, "kernel", kernel->name, 0, *event);
+    queue_hold(range->queue, range->held_by);
     queue_note_command(range->queue);
+}
+
+static void enqueue_checked(lua_State *L, Kernel *kernel, const Range *range, cl_event *event) {
+    Inspection *inspection = inspection_push(L, KERNEL_INDEX, FIRST_ARGUMENT);
+    int index = lua_gettop(L);
+    bind_arguments(L, kernel, range->queue);
+    enqueue(L, kernel, range, inspection_begin(L, inspection, range));
+    inspection_end(L, index, range, event);
+    lua_settop(L, index - 1);
 }
 
 static int launch(lua_State *L, bool wants_event) {
@@ -144,8 +158,12 @@ static int launch(lua_State *L, bool wants_event) {
     }
     const Upload *uploads = has_tables ? upload_tables(L, kernel) : NULL;
     Event *event = wants_event ? event_push(L, kernel->context) : NULL;
-    bind_arguments(L, kernel, range.queue);
-    enqueue(L, kernel, &range, event ? &event->handle : NULL);
+    if (kernel->context->state->checked && !range.is_empty) {
+        enqueue_checked(L, kernel, &range, event ? &event->handle : NULL);
+    } else {
+        bind_arguments(L, kernel, range.queue);
+        enqueue(L, kernel, &range, event ? &event->handle : NULL);
+    }
     finish_uploads(L, uploads);
     return wants_event;
 }

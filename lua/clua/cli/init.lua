@@ -5,14 +5,19 @@ local core = require "clua.core"
 local cli = {}
 
 local USAGE = [[
-Usage: clua [OPTION]... SCRIPT [ARGUMENT]...   run a Lua script ("-" reads standard input)
+Usage: clua [OPTION]...                        start the interactive prompt
+       clua [OPTION]... SCRIPT [ARGUMENT]...   run a Lua script ("-" reads standard input)
        clua [OPTION]... -e CODE                run a line of Lua, with `cl` loaded
        clua devices                            list the OpenCL devices
        clua [OPTION]... build FILE...          compile kernels and list their signatures
-       clua [OPTION]... test [ARGUMENT]...     run busted with clua's assertions
+       clua [OPTION]... test [ARGUMENT]...     run specs, with checks for kernel faults
 
 Options:
   --device SELECTOR   an index from `clua devices`, "cpu", "gpu" or part of a name
+  --check             catch kernels that overrun a buffer or write to read-only memory
+  --profile[=TRACE]   print where the time went, and write a trace for Perfetto
+  --remote HOST:PORT,...
+                      use the devices of these PoCL servers
   --version           print the version
   --help              print this text; `build` and `test` have their own
 ]]
@@ -27,53 +32,101 @@ function cli.usage_error(format, ...)
   return 2
 end
 
---- Splits `--name=value` or `--name value` at `position`.
----@param arguments string[]
----@param position integer
----@return string? value
----@return integer next position
-function cli.option_value(arguments, position)
-  local attached = arguments[position]:match "^%-%-[^=]+=(.*)"
-  if attached then
-    return attached, position + 1
-  end
-  return arguments[position + 1], position + 2
-end
-
 ---@param selector string
 function cli.prefer_device(selector)
   require("clua.context").preferred_device = selector
 end
 
----@param arguments string[] with the command's own name at 0
----@return integer status
-function cli.main(arguments)
-  local position, chunks = 1, {}
-  while (arguments[position] or ""):find "^%-." do
-    local option = arguments[position]:match "^[^=]*"
-    if option == "--help" or option == "-h" then
-      io.write(USAGE)
-      return 0
-    elseif option == "--version" or option == "-v" then
-      print("clua " .. core.version)
-      return 0
-    elseif option == "--" then
-      position = position + 1
-      break
-    elseif option ~= "--device" and option ~= "-e" then
-      return cli.usage_error("unknown option '%s'", arguments[position])
-    end
-    local value
-    value, position = cli.option_value(arguments, position)
-    if not value then
-      return cli.usage_error("%s needs a value", option)
-    elseif option == "-e" then
-      chunks[#chunks + 1] = value
-    else
-      cli.prefer_device(value)
-    end
-  end
+--- What the options have asked for so far.
+---@class clua.CommandSettings
+---@field chunks string[] given with -e
+---@field after (fun(): string?)[] to run once the command has; each may return a problem
+---@field answer? string to print in place of running anything
+---@field [string] any
 
+---@class clua.Option
+---@field takes_value? boolean|"attached" the latter if it is optional, and so must follow `=`
+---@field apply fun(settings: clua.CommandSettings, value: string): string? returns the problem
+
+---@type table<string, clua.Option>
+cli.OPTIONS = {
+  ["--help"] = {
+    apply = function(settings)
+      settings.answer = USAGE
+    end,
+  },
+  ["--version"] = {
+    apply = function(settings)
+      settings.answer = "clua " .. core.version .. "\n"
+    end,
+  },
+  ["-e"] = {
+    takes_value = true,
+    apply = function(settings, code)
+      table.insert(settings.chunks, code)
+    end,
+  },
+  ["--device"] = {
+    takes_value = true,
+    apply = function(_, selector)
+      cli.prefer_device(selector)
+    end,
+  },
+  ["--remote"] = {
+    takes_value = true,
+    apply = function(_, servers)
+      require("clua.remote").request(servers)
+    end,
+  },
+  ["--profile"] = {
+    takes_value = "attached",
+    apply = function(settings, path)
+      local profile = require("clua.measure.profile").start(path)
+      table.insert(settings.after, function()
+        local _ <close> = profile
+      end)
+    end,
+  },
+  ["--check"] = {
+    apply = function(settings)
+      core.checked(true)
+      core.owns_signals(true)
+      table.insert(settings.after, function()
+        local settled, problem = pcall(core.settle_checks)
+        return not settled and problem or nil
+      end)
+    end,
+  },
+}
+cli.OPTIONS["-h"], cli.OPTIONS["-v"] = cli.OPTIONS["--help"], cli.OPTIONS["--version"]
+
+--- Reads `--name`, `--name=value` or `--name value`.
+---@param options table<string, clua.Option>
+---@param arguments string[]
+---@param position integer
+---@param settings table
+---@return integer next position
+---@return string? problem
+function cli.apply_option(options, arguments, position, settings)
+  local name, equals, attached = arguments[position]:match "^([^=]*)(=?)(.*)"
+  local option, value = options[name], equals ~= "" and attached or nil
+  if not option then
+    return position, ("unknown option '%s'"):format(arguments[position])
+  elseif option.takes_value == true and not value then
+    position, value = position + 1, arguments[position + 1]
+  end
+  if option.takes_value ~= "attached" and (value ~= nil) ~= (option.takes_value == true) then
+    return position, name .. (value and " takes no value" or " needs a value")
+  end
+  local problem = option.apply(settings, value --[[@as string]])
+  return position + 1, problem and name .. " " .. problem
+end
+
+---@param arguments string[]
+---@param position integer of the first word after the options
+---@param chunks string[]
+---@return integer status
+local function run(arguments, position, chunks)
   local command = #chunks == 0 and COMMANDS[arguments[position]]
   if command then
     return require(command).main(
@@ -81,6 +134,32 @@ function cli.main(arguments)
     )
   end
   return require("clua.cli.script").main(arguments, position, chunks)
+end
+
+---@param arguments string[] with the command's own name at 0
+---@return integer status
+function cli.main(arguments)
+  local position, settings = 1, { chunks = {}, after = {} }
+  local problem
+  while (arguments[position] or ""):find "^%-." and arguments[position] ~= "--" do
+    position, problem = cli.apply_option(cli.OPTIONS, arguments, position, settings)
+    if problem then
+      return cli.usage_error("%s", problem)
+    elseif settings.answer then
+      io.write(settings.answer)
+      return 0
+    end
+  end
+  local status =
+    run(arguments, position + (arguments[position] == "--" and 1 or 0), settings.chunks)
+  for _, step in ipairs(settings.after) do
+    problem = step()
+    if problem then
+      io.stderr:write("clua: ", problem, "\n")
+      status = math.max(status, 1)
+    end
+  end
+  return status
 end
 
 return cli

@@ -1,31 +1,148 @@
---- `clua test`: busted, in this process, with clua's assertions loaded.
+--- `clua test`: its own options. The rest go to busted.
 local cli = require "clua.cli"
+local core = require "clua.core"
 
 local test = {}
+
+local USAGE = [[
+Usage: clua test [OPTION]... [FILE or FOLDER]...
+
+Runs busted specs in checked mode, in worker processes that survive a crashing kernel.
+
+  -j, --jobs N           run N workers at once
+  --timeout SECONDS      fail a spec that takes longer (default 300, or 3000 with --sanitize; 0: never)
+  --sanitize             run on Oclgrind, which finds races and stray or uninitialised reads
+  --device SELECTOR      run on this device
+  --devices all|A,B      run on each of these devices
+  --remote HOST:PORT,... use the devices of these PoCL servers
+  --update-snapshots     write the snapshots that are missing or differ
+  --no-check             leave checked mode off
+  --in-process           use no workers, as for a debugger
+
+busted's options follow.
+
+]]
+
+local NO_OCLGRIND = "--sanitize needs Oclgrind (apt install oclgrind), "
+  .. "or CLUA_OCLGRIND set to the path of liboclgrind-rt-icd.so"
+
+local DEFAULT_TIMEOUT, SIMULATOR_SLOWDOWN, MOST_JOBS = 300, 10, 256
+
+---@param name string
+---@param value any
+---@return clua.Option
+local function flag(name, value)
+  return {
+    apply = function(settings)
+      settings[name] = value
+    end,
+  }
+end
+
+---@type table<string, clua.Option>
+local OPTIONS = {
+  ["--sanitize"] = flag("sanitize", true),
+  ["--check"] = flag("checked", true),
+  ["--no-check"] = flag("checked", false),
+  ["--in-process"] = flag("in_process", true),
+  ["--device"] = cli.OPTIONS["--device"],
+  ["--remote"] = cli.OPTIONS["--remote"],
+  ["--update-snapshots"] = {
+    apply = function()
+      core.set_environment("CLUA_UPDATE_SNAPSHOTS", "1")
+    end,
+  },
+  ["--devices"] = {
+    takes_value = true,
+    apply = function(settings, list)
+      settings.devices = list
+      return not list:find "[^,]" and 'needs "all" or a list of selectors' or nil
+    end,
+  },
+  ["--jobs"] = {
+    takes_value = true,
+    apply = function(settings, text)
+      settings.jobs = text:find "^%d+$" and tonumber(text) or 0
+      if settings.jobs < 1 or settings.jobs > MOST_JOBS then
+        return ("needs a whole number from 1 to %d, got '%s'"):format(MOST_JOBS, text)
+      end
+    end,
+  },
+  ["--timeout"] = {
+    takes_value = true,
+    apply = function(settings, text)
+      local seconds = tonumber(text) or -1
+      settings.timeout = seconds == 0 and math.huge or seconds
+      return seconds < 0 and ("needs a number of seconds, got '%s'"):format(text) or nil
+    end,
+  },
+}
+OPTIONS["-j"] = OPTIONS["--jobs"]
+
+---@param settings table
+---@return string? problem
+local function find_conflict(settings)
+  if settings.in_process and (settings.jobs > 1 or settings.devices or settings.timeout) then
+    return "--in-process cannot go with -j, --devices or --timeout, which need workers"
+  elseif settings.sanitize and (settings.devices or not settings.checked) then
+    return "--sanitize cannot go with --devices or --no-check: it runs checked, on Oclgrind"
+  end
+end
+
+---@param arguments string[]
+---@return table? settings
+---@return string[]|string for_busted or the problem
+local function parse(arguments)
+  local settings, for_busted, position = { jobs = 1, checked = true }, { [0] = "clua test" }, 1
+  while arguments[position] do
+    local word = arguments[position]:gsub("^%-j(%d)", "--jobs=%1")
+    arguments[position] = word
+    if OPTIONS[word:match "^[^=]*"] then
+      local problem
+      position, problem = cli.apply_option(OPTIONS, arguments, position, settings)
+      if problem then
+        return nil, problem
+      end
+    else
+      settings.wants_help = settings.wants_help or word == "--help" or word == "-h"
+      for_busted[#for_busted + 1], position = word, position + 1
+    end
+  end
+  local conflict = find_conflict(settings)
+  return not conflict and settings or nil, conflict or for_busted
+end
+
+---@param message string
+---@return integer status
+local function lacks(message)
+  io.stderr:write("clua: ", message, "\n")
+  return 1
+end
 
 ---@param arguments string[]
 ---@return integer status
 function test.main(arguments)
-  local for_busted, position = { [0] = "clua test" }, 1
-  while arguments[position] do
-    if arguments[position]:match "^[^=]*" == "--device" then
-      local selector
-      selector, position = cli.option_value(arguments, position)
-      if not selector then
-        return cli.usage_error "--device needs a value"
-      end
-      cli.prefer_device(selector)
-    else
-      for_busted[#for_busted + 1], position = arguments[position], position + 1
+  local settings, for_busted = parse(arguments)
+  if not settings then
+    return cli.usage_error("%s", for_busted)
+  elseif not package.searchpath("busted.runner", package.path) then
+    return lacks "clua test needs busted for Lua 5.4 (apt install lua-busted)"
+  elseif settings.wants_help then
+    local parser = require "busted.modules.cli" { output = "plainTerminal" }
+    parser:set_name "clua test"
+    local options = select(2, parser:parse { "--help" }):match "OPTIONS:%s-\n(.-)%s*; re%-run"
+    io.write(USAGE, options or "", "\n")
+    return 0
+  end
+  if settings.sanitize then
+    settings.oclgrind = require("clua.testing.oclgrind").find_driver()
+    if not settings.oclgrind then
+      return lacks(NO_OCLGRIND)
     end
   end
-  if not package.searchpath("busted.runner", package.path) then
-    io.stderr:write "clua: clua test needs busted for Lua 5.4 (apt install lua-busted)\n"
-    return 1
-  end
-  _G.arg, _G.cl = for_busted, require "clua"
-  require "clua.busted"
-  require "busted.runner" { standalone = false } -- exits by itself if a spec fails
+  settings.timeout = settings.timeout
+    or DEFAULT_TIMEOUT * (settings.sanitize and SIMULATOR_SLOWDOWN or 1)
+  require("clua.testing.runner").run(settings, for_busted --[[@as string[] ]])
   return 0
 end
 

@@ -1,7 +1,8 @@
---- cl.run: build, launch and wait in one call.
+--- cl.run: build, launch in checked mode and wait in one call.
 local build = require "clua.program.build"
 local check = require "clua.check"
 local core = require "clua.core"
+local modes = require "clua.launch.modes"
 local programs = require "clua.program"
 
 local run = {}
@@ -70,8 +71,15 @@ end
 ---@param ... any the range and the arguments
 ---@return number seconds
 function run.in_context(context, what, ...)
-  local event <close> = kernel_for(context, what):enqueue(...)
-  return event.seconds
+  local kernel = kernel_for(context, what)
+  local _ <close> = modes.checked_scope(true)
+  local start = core.clock()
+  local event <close> = kernel:enqueue(...)
+  event:wait()
+  local elapsed = core.clock() - start
+  core.settle_checks()
+  -- A host's queue may keep no times.
+  return event.time_end and event.seconds or elapsed
 end
 
 --- Builds in the context of the first array among the arguments, else in the default one.

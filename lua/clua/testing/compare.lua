@@ -9,12 +9,58 @@ local compare = {}
 ---@field atol? number
 ---@field ulp? number
 
+--- `unwritten` and `stray` count the elements that hold each kind of poison.
+---@alias clua.MismatchSide { shape: integer[], type: string, unwritten: integer, stray: integer }
+
+---@alias clua.MismatchElement { value: any, poison?: "unwritten"|"stray", is_certain: boolean }
+
 ---@class clua.Mismatch
----@field expected { shape: integer[], type: string }
----@field actual { shape: integer[], type: string }
+---@field expected clua.MismatchSide
+---@field actual clua.MismatchSide
 ---@field count integer 0 if the shapes differ
 ---@field rtol number
----@field worst { position: integer, expected: any, actual: any }[]
+---@field worst { position: integer, expected: clua.MismatchElement, actual: clua.MismatchElement }[]
+
+local POISONS = {
+  unwritten = {
+    short = "never written",
+    long = "never written, or made from memory that never was",
+  },
+  stray = { short = "read from outside a buffer", long = "made from a read outside a buffer" },
+}
+
+---@param element clua.MismatchElement
+---@param type_name string
+---@return string
+local function element_text(element, type_name)
+  local text = require("clua.array.format").value(element.value, type_name)
+  if not element.poison then
+    return text
+  end
+  return ("%s (%s%s)"):format(
+    text,
+    element.is_certain and "" or "perhaps ",
+    POISONS[element.poison].short
+  )
+end
+
+---@param mismatch clua.Mismatch
+---@param lines string[]
+local function add_poison_counts(mismatch, lines)
+  for _, side in ipairs { "actual", "expected" } do
+    for _, poison in ipairs { "unwritten", "stray" } do
+      local count = mismatch[side][poison]
+      lines[#lines + 1] = count > 0
+          and ("%d %s %s %s"):format(
+            count,
+            side,
+            count == 1 and "element was" or "elements were",
+            POISONS[poison].long
+          )
+        or nil
+    end
+  end
+end
 
 ---@param position integer counted from 0 in row-major order
 ---@param shape integer[]
@@ -31,7 +77,7 @@ end
 ---@param tolerance clua.Tolerance
 ---@return string
 local function report(mismatch, tolerance)
-  local format, numbers = require "clua.array.format", require "clua.numbers"
+  local numbers = require "clua.numbers"
   local shape = mismatch.expected.shape
   if mismatch.count == 0 then
     return ("shapes differ: expected %s, got %s"):format(
@@ -59,10 +105,11 @@ local function report(mismatch, tolerance)
   for _, entry in ipairs(mismatch.worst) do
     lines[#lines + 1] = ("  %sexpected %s, got %s"):format(
       #shape > 0 and "index " .. index_text(entry.position, shape) .. ": " or "",
-      format.value(entry.expected, mismatch.expected.type),
-      format.value(entry.actual, mismatch.actual.type)
+      element_text(entry.expected, mismatch.expected.type),
+      element_text(entry.actual, mismatch.actual.type)
     )
   end
+  add_poison_counts(mismatch, lines)
   return table.concat(lines, "\n")
 end
 

@@ -1,0 +1,352 @@
+#include "launch/inspection.h"
+
+#include <sched.h>
+#include <time.h>
+
+#include "array/array.h"
+#include "core/gate.h"
+#include "core/modules.h"
+#include "core/poison.h"
+#include "launch/stage.h"
+
+/* A host, or the raw API, can hold a queue up with a user event that clua never sees. If earlier
+ * work takes longer than this, the launch returns, and is inspected later. */
+#define PATIENCE_SECONDS 10.0
+
+enum { KERNEL_VALUE = 1, LOCATION_VALUE = 2, NO_STAGE = -1 };
+
+struct Inspection {
+    Object object;
+    Context *context;
+    Kernel *kernel;
+    bool is_postponed;
+    cl_event overdue; /* the earlier work that outlasted our patience */
+    cl_event ran, done;
+    Fence *watched;
+    int *stage_of; /* by parameter */
+    int stage_count;
+    Stage stages[];
+};
+
+typedef struct IdleQueue {
+    Attachment attachment;
+    cl_command_queue handle;
+} IdleQueue;
+
+static const char postponed_key;
+
+static void release_inspection(void *object) {
+    Inspection *self = object;
+    if (self->watched) fence_unwatch(self->watched); /* the driver refused the launch */
+    for (int i = 0; i < self->stage_count; i++) stage_release(self->context, &self->stages[i]);
+    if (self->overdue) clReleaseEvent(self->overdue);
+    if (self->ran) clReleaseEvent(self->ran);
+    if (self->done) clReleaseEvent(self->done);
+    context_release(self->context);
+}
+
+static const Class inspection_class = {.name = "clua.inspection", .release = release_inspection};
+
+static void release_idle_queue(Attachment *attachment) {
+    const IdleQueue *queue = (IdleQueue *)attachment;
+    if (queue->handle) clReleaseCommandQueue(queue->handle);
+}
+
+/* A queue for reading results, which nothing of the user's can hold up. */
+static cl_command_queue idle_queue(lua_State *L, Context *context) {
+    static const char key;
+    IdleQueue *queue = context_attachment(L, context, &key, sizeof *queue, release_idle_queue);
+    cl_int status = CL_SUCCESS;
+    if (!queue->handle)
+        queue->handle = clCreateCommandQueue(context->handle, context->device, 0, &status);
+    check_status(L, status, "create a queue");
+    return queue->handle;
+}
+
+static bool succeeded(cl_event event) {
+    cl_int progress = CL_INVALID_EVENT;
+    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress, &progress, NULL);
+    return progress == CL_COMPLETE;
+}
+
+/* Pushes the list of inspections that had to wait. */
+static int push_postponed(lua_State *L) {
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &postponed_key);
+    return (int)lua_rawlen(L, -1);
+}
+
+static bool is_overdue(const Inspection *self) {
+    return self->overdue && event_is_pending(self->overdue);
+}
+
+static bool any_overdue(lua_State *L, const Context *context) {
+    bool found = false;
+    for (int i = push_postponed(L); i > 0 && !found; i--) {
+        lua_rawgeti(L, -1, i);
+        const Inspection *earlier = lua_touserdata(L, -1);
+        found = earlier->context == context && is_overdue(earlier);
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+    return found;
+}
+
+/* Shared virtual memory has no stand-in, because other memory holds its address. */
+static const Array *memory_at(lua_State *L, int index) {
+    const Array *memory = object_test(L, index, &array_class);
+    if (!memory) memory = object_test(L, index, &buffer_class);
+    return memory && !memory->storage->block->svm ? memory : NULL;
+}
+
+static int add_argument(Inspection *self, const Parameter *parameter, const Array *memory) {
+    const Storage *storage = memory->storage;
+    int slot = 0;
+    while (slot < self->stage_count && self->stages[slot].source != storage->block->memory) slot++;
+    Stage *stage = &self->stages[slot];
+    if (slot == self->stage_count)
+        self->stages[self->stage_count++] =
+            (Stage){.parameter = parameter, .source = storage->block->memory};
+    if (parameter->writes && !stage->parameter->writes) stage->parameter = parameter;
+    stage->size = max_size(stage->size, array_bytes(memory));
+    stage->access = storage->access;
+    stage->writable |= parameter->writes && storage->access != CL_MEM_READ_ONLY;
+    stage->is_constant |= parameter->is_constant;
+    stage->needs_snapshot |= storage->exposed;
+    stage->guard = poison_guard_word(stage->parameter->type, slot);
+    return slot;
+}
+
+typedef struct Extent {
+    cl_mem root;
+    size_t offset;
+} Extent;
+
+static Extent extent_of(cl_mem memory) {
+    Extent extent = {0};
+    clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &extent.root, NULL);
+    clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof extent.offset, &extent.offset, NULL);
+    return extent.root ? extent : (Extent){memory, 0};
+}
+
+/* Sub-buffers that overlap would stop sharing memory if each had a stand-in. */
+static bool overlaps_another(const Inspection *self, const Stage *stage) {
+    Extent own = extent_of(stage->source);
+    for (const Stage *other = self->stages; other < self->stages + self->stage_count; other++) {
+        if (other == stage || !(stage->writable || other->writable)) continue;
+        Extent extent = extent_of(other->source);
+        if (extent.root == own.root && extent.offset < own.offset + stage->size &&
+            own.offset < extent.offset + other->size)
+            return true;
+    }
+    return false;
+}
+
+static bool ends_soon(cl_event event) {
+    double start = clock_seconds();
+    while (event_is_pending(event)) {
+        double waited = clock_seconds() - start;
+        if (waited > PATIENCE_SECONDS) return false;
+        if (waited < 2e-4) sched_yield();
+        else nanosleep(&(struct timespec){.tv_nsec = (long)(waited * 1e9 / 64)}, NULL);
+    }
+    return true;
+}
+
+Inspection *inspection_push(lua_State *L, int kernel_index, int first_argument) {
+    Kernel *kernel = lua_touserdata(L, kernel_index);
+    size_t count = (size_t)kernel->parameter_count;
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    Inspection *self =
+        object_push(L, &inspection_class, sizeof *self + count * (sizeof(Stage) + sizeof(int)), 2);
+    self->context = context_retain(kernel->context);
+    self->kernel = kernel;
+    self->stage_of = (int *)(self->stages + count);
+    lua_pushvalue(L, kernel_index);
+    lua_setiuservalue(L, -2, KERNEL_VALUE);
+    for (int i = 0; i < kernel->parameter_count; i++) {
+        const Parameter *parameter = &kernel->parameters[i];
+        const Array *memory =
+            parameter->kind == PARAMETER_POINTER ? memory_at(L, first_argument + i) : NULL;
+        self->stage_of[i] = memory ? add_argument(self, parameter, memory) : NO_STAGE;
+    }
+    self->is_postponed = any_overdue(L, self->context);
+    bool may_wait = self->is_postponed || gates_pending(self->context->handle);
+    for (Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++) {
+        stage->needs_snapshot |= may_wait;
+        if (!overlaps_another(self, stage)) stage_allocate(L, self->context, stage);
+    }
+    return self;
+}
+
+static cl_int keep_order(const Range *range) {
+    if (!range->queue->out_of_order) return CL_SUCCESS;
+    return clEnqueueBarrierWithWaitList(range->queue->handle, 0, NULL, NULL);
+}
+
+/* Waits for all that comes before the launch, or else postpones the inspection. */
+static cl_int reach_start(Inspection *self, const Range *range) {
+    cl_command_queue queue = range->queue->handle;
+    cl_event start;
+    cl_int status = keep_order(range);
+    if (status == CL_SUCCESS)
+        status = clEnqueueBarrierWithWaitList(queue, range->wait_count, range->wait, &start);
+    if (status != CL_SUCCESS) return status;
+    self->is_postponed |= range->held_by || queue_holds(range->queue, UINT64_MAX);
+    if (self->is_postponed) return clReleaseEvent(start);
+    clFlush(queue);
+    if (!ends_soon(start)) {
+        self->is_postponed = true;
+        self->overdue = start;
+        /* It is too late for a snapshot, and the source may have changed by the inspection. */
+        for (Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++)
+            stage->is_compared &= stage->needs_snapshot;
+        return CL_SUCCESS;
+    }
+    queue_note_drained(range->queue);
+    return clReleaseEvent(start);
+}
+
+static cl_int for_stages(const Inspection *self, const Range *range,
+                         cl_int (*step)(const Stage *, cl_command_queue)) {
+    cl_int status = CL_SUCCESS;
+    for (int i = 0; i < self->stage_count && status == CL_SUCCESS; i++)
+        if (self->stages[i].window) status = step(&self->stages[i], range->queue->handle);
+    return status == CL_SUCCESS ? keep_order(range) : status;
+}
+
+static cl_int bind_stages(const Inspection *self, bool stand_ins) {
+    cl_int status = CL_SUCCESS;
+    for (int i = 0; i < self->kernel->parameter_count && status == CL_SUCCESS; i++) {
+        if (self->stage_of[i] == NO_STAGE) continue;
+        const Stage *stage = &self->stages[self->stage_of[i]];
+        self->kernel->parameters[i].is_bound = false;
+        status = clSetKernelArg(self->kernel->handle, (cl_uint)i, sizeof(cl_mem),
+                                stand_ins && stage->window ? &stage->window : &stage->source);
+    }
+    return status;
+}
+
+cl_event *inspection_begin(lua_State *L, Inspection *self, const Range *range) {
+    cl_int status = reach_start(self, range);
+    bool shows_poison = self->context->state->simulated && !self->is_postponed;
+    if (status == CL_SUCCESS) status = for_stages(self, range, stage_fill_guards);
+    if (status == CL_SUCCESS)
+        status = for_stages(self, range, shows_poison ? stage_copy_written : stage_copy_in);
+    if (status == CL_SUCCESS) status = bind_stages(self, true);
+    check_status(L, status, "prepare a checked launch");
+    for (Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++) {
+        if (!stage->fence || self->is_postponed) continue;
+        stage->fence->subject = stage->parameter->subject;
+        stage->fence->next = self->watched;
+        self->watched = stage->fence;
+    }
+    if (self->watched) fence_watch(self->watched);
+    return &self->ran;
+}
+
+static cl_int queue_copies_out(Inspection *self, const Range *range) {
+    cl_command_queue queue = range->queue->handle;
+    cl_int status = bind_stages(self, false);
+    for (int i = 0; i < self->stage_count && status == CL_SUCCESS; i++)
+        if (self->stages[i].window) status = stage_copy_out(&self->stages[i], queue, self->ran);
+    if (status != CL_SUCCESS) return status;
+    return clEnqueueBarrierWithWaitList(queue, 0, NULL, &self->done);
+}
+
+/* Pushes a message if the launch did wrong. Oclgrind's comes first, because it has a line. */
+static bool push_fault(lua_State *L, const Inspection *self) {
+    if (self->context->state->simulated) {
+        module_call(L, "clua.testing.oclgrind", "new_faults", 0, 1);
+        if (!lua_isnil(L, -1)) return true;
+        lua_pop(L, 1);
+    }
+    for (const Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++)
+        if (stage->window && stage_push_fault(L, stage, idle_queue(L, self->context))) return true;
+    return false;
+}
+
+/* A user event that a script made is never waited for, and with `patient` unset nothing else that
+ * might be one. */
+static bool comes_to_end(lua_State *L, const Inspection *self, bool patient) {
+    if (self->context->closed || !event_is_pending(self->done)) return true;
+    if (gates_pending(self->context->handle) || (!patient && any_overdue(L, self->context)))
+        return false;
+    clWaitForEvents(1, &self->done);
+    return true;
+}
+
+/* Takes the oldest postponed inspection that can finish off the list, and pushes it. */
+static const Inspection *push_next_postponed(lua_State *L, bool patient) {
+    int count = push_postponed(L), list = lua_gettop(L);
+    for (int i = 1; i <= count; i++) {
+        lua_rawgeti(L, list, i);
+        const Inspection *self = lua_touserdata(L, -1);
+        if (comes_to_end(L, self, patient)) {
+            for (; i <= count; i++) {
+                lua_rawgeti(L, list, i + 1);
+                lua_rawseti(L, list, i);
+            }
+            lua_remove(L, list);
+            return self;
+        }
+        lua_pop(L, 1);
+    }
+    lua_pop(L, 1);
+    return NULL;
+}
+
+static void raise_postponed_faults(lua_State *L, bool patient) {
+    for (const Inspection *self; (self = push_next_postponed(L, patient)); array_drop(L)) {
+        if (self->context->closed || !succeeded(self->ran) || !push_fault(L, self)) continue;
+        lua_getiuservalue(L, -2, LOCATION_VALUE);
+        object_close(L, -3);
+        lua_insert(L, -2);
+        lua_concat(L, 2);
+        lua_error(L);
+    }
+}
+
+static void postpone(lua_State *L, int index) {
+    push_user_location(L);
+    lua_setiuservalue(L, index, LOCATION_VALUE);
+    int count = push_postponed(L);
+    lua_pushvalue(L, index);
+    lua_rawseti(L, -2, count + 1);
+    lua_pop(L, 1);
+}
+
+void inspection_end(lua_State *L, int index, const Range *range, cl_event *event) {
+    Inspection *self = lua_touserdata(L, index);
+    if (event) clRetainEvent(*event = self->ran);
+    cl_int status = queue_copies_out(self, range);
+    if (status == CL_SUCCESS && self->is_postponed) {
+        postpone(L, index);
+        return;
+    }
+    if (status == CL_SUCCESS) status = clWaitForEvents(1, &self->done);
+    if (self->watched) fence_unwatch(self->watched);
+    self->watched = NULL;
+    if (status != CL_SUCCESS)
+        fail(L, "kernel '%s' did not complete: %s", self->kernel->name, status_name(status));
+    queue_note_drained(range->queue);
+    bool is_faulty = push_fault(L, self);
+    object_close(L, index);
+    if (is_faulty) fail_with_top(L);
+    raise_postponed_faults(L, false);
+}
+
+/* core.settle_checks(): waits for the postponed launches that no user event holds up, and raises
+ * their faults. Returns whether kernels may still be running. */
+static int settle_checks(lua_State *L) {
+    raise_postponed_faults(L, true);
+    lua_pushboolean(L, state_get(L)->in_flight[0]);
+    return 1;
+}
+
+void inspection_open(lua_State *L) {
+    class_register(L, &inspection_class);
+    lua_newtable(L);
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &postponed_key);
+    lua_pushcfunction(L, settle_checks);
+    lua_setfield(L, -2, "settle_checks");
+}

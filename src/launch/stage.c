@@ -1,0 +1,240 @@
+#include "launch/stage.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "core/poison.h"
+#include "core/value.h"
+
+/* A guard zone is as long as its buffer, in whole pages, up to this. */
+#define LONGEST_GUARD (256 * KIB)
+#define COMPARED_AT_ONCE (4 * MIB)
+
+enum { FILL_WIDTH = 128 }; /* the widest pattern that OpenCL takes, and PoCL's fastest */
+
+static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
+
+static void count_memory(lua_State *L, Context *context, Stage *stage) {
+    const Pool *pool = &context->pool;
+    size_t wanted = stage->total + (stage->needs_snapshot ? stage->size : 0);
+    if (pool->in_use + wanted > pool->limit) pool_collect(L, context);
+    if (pool->in_use + wanted > pool->limit || stage->total > context->traits.max_allocation)
+        fail(L,
+             "%sout of device memory for the guarded copy of %zu bytes that a checked launch "
+             "makes; cl.checked(false) turns checks off",
+             stage->parameter->subject, stage->size);
+    pool_count(L, context, wanted);
+    stage->counted = wanted;
+}
+
+/* PoCL-Remote can only cut a sub-buffer from a buffer that has not been used yet. */
+static cl_int create_guarded(const Context *context, Stage *stage) {
+    cl_int status;
+    bool fenced =
+        context->state->owns_signals && context->traits.is_cpu && context->traits.shares_memory;
+    stage->whole = fenced ? fence_buffer(context->handle, stage->total, &stage->fence, &status)
+                          : clCreateBuffer(context->handle, 0, stage->total, NULL, &status);
+    if (status != CL_SUCCESS) return status;
+    cl_buffer_region region = {stage->margin, stage->total - stage->margin};
+    if (stage->is_constant) region.size = min_size(region.size, context->traits.max_constant_size);
+    stage->window =
+        clCreateSubBuffer(stage->whole, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+    return status;
+}
+
+static cl_int create_exact(const Context *context, Stage *stage) {
+    cl_int status;
+    stage->whole = clCreateBuffer(context->handle, stage->access, stage->total, NULL, &status);
+    if (status != CL_SUCCESS) return status;
+    stage->window = stage->whole;
+    return clRetainMemObject(stage->window);
+}
+
+void stage_allocate(lua_State *L, Context *context, Stage *stage) {
+    bool exact = context->state->simulated;
+    size_t unit = max_size((size_t)sysconf(_SC_PAGESIZE), context->traits.alignment);
+    stage->margin = exact ? 0 : round_up(min_size(stage->size + 1, LONGEST_GUARD), unit);
+    stage->total =
+        exact ? max_size(stage->size, 1) : round_up(stage->size, unit) + 2 * stage->margin;
+    stage->is_compared = !stage->writable && stage->size;
+    stage->needs_snapshot &= stage->is_compared;
+    count_memory(L, context, stage);
+    cl_int status = exact ? create_exact(context, stage) : create_guarded(context, stage);
+    if (status == CL_SUCCESS && stage->needs_snapshot)
+        stage->original = clCreateBuffer(context->handle, 0, stage->size, NULL, &status);
+    else if (status == CL_SUCCESS) status = clRetainMemObject(stage->original = stage->source);
+    check_status(L, status, "allocate a guarded buffer");
+}
+
+void stage_release(Context *context, Stage *stage) {
+    if (stage->original) clReleaseMemObject(stage->original);
+    if (stage->window) clReleaseMemObject(stage->window);
+    if (stage->whole) clReleaseMemObject(stage->whole);
+    pool_uncount(context, stage->counted);
+}
+
+cl_int stage_fill_guards(const Stage *stage, cl_command_queue queue) {
+    if (!stage->margin) return CL_SUCCESS;
+    uint32_t pattern[FILL_WIDTH / sizeof(uint32_t)];
+    for (size_t i = 0; i < COUNT_OF(pattern); i++) pattern[i] = stage->guard;
+    size_t rear = stage->margin + stage->size / FILL_WIDTH * FILL_WIDTH;
+    cl_int status = clEnqueueFillBuffer(queue, stage->whole, pattern, FILL_WIDTH, 0, stage->margin,
+                                        0, NULL, NULL);
+    if (status != CL_SUCCESS) return status;
+    return clEnqueueFillBuffer(queue, stage->whole, pattern, FILL_WIDTH, rear, stage->total - rear,
+                               0, NULL, NULL);
+}
+
+static cl_int take_snapshot(const Stage *stage, cl_command_queue queue) {
+    if (!stage->needs_snapshot) return CL_SUCCESS;
+    return clEnqueueCopyBuffer(queue, stage->source, stage->original, 0, 0, stage->size, 0, NULL,
+                               NULL);
+}
+
+cl_int stage_copy_in(const Stage *stage, cl_command_queue queue) {
+    if (!stage->size) return CL_SUCCESS;
+    cl_int status = clEnqueueCopyBuffer(queue, stage->source, stage->whole, 0, stage->margin,
+                                        stage->size, 0, NULL, NULL);
+    return status == CL_SUCCESS ? take_snapshot(stage, queue) : status;
+}
+
+cl_int stage_copy_out(const Stage *stage, cl_command_queue queue, cl_event kernel) {
+    if (!stage->size || !stage->writable) return CL_SUCCESS;
+    return clEnqueueCopyBuffer(queue, stage->whole, stage->source, stage->margin, 0, stage->size, 1,
+                               &kernel, NULL);
+}
+
+static bool is_poison(const Stage *stage, const char *bytes, size_t offset) {
+    return offset + 4 <= stage->size && LOAD(uint32_t, bytes + offset) == POISON_WORD;
+}
+
+static cl_int write_runs(const Stage *stage, cl_command_queue queue, const char *bytes) {
+    cl_int status = CL_SUCCESS;
+    for (size_t start = 0; start < stage->size && status == CL_SUCCESS; start += 4) {
+        size_t end = start;
+        while (end < stage->size && !is_poison(stage, bytes, end)) end += 4;
+        if (end > start)
+            status = clEnqueueWriteBuffer(queue, stage->whole, CL_TRUE, start,
+                                          min_size(end, stage->size) - start, bytes + start, 0,
+                                          NULL, NULL);
+        start = end;
+    }
+    return status;
+}
+
+/* Oclgrind counts bytes as initialised after a write or a copy, but not after a mapping for reading
+ * and writing. So the poison survives where the kernel leaves it, and hides nothing. */
+cl_int stage_copy_written(const Stage *stage, cl_command_queue queue) {
+    if (!stage->size) return CL_SUCCESS;
+    char *bytes = malloc(stage->size), *mapped = NULL;
+    if (!bytes) return CL_OUT_OF_HOST_MEMORY;
+    cl_int status =
+        clEnqueueReadBuffer(queue, stage->source, CL_TRUE, 0, stage->size, bytes, 0, NULL, NULL);
+    if (status == CL_SUCCESS)
+        mapped = clEnqueueMapBuffer(queue, stage->whole, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                    stage->size, 0, NULL, NULL, &status);
+    if (mapped) {
+        memcpy(mapped, bytes, stage->size);
+        status = clEnqueueUnmapMemObject(queue, stage->whole, mapped, 0, NULL, NULL);
+    }
+    if (status == CL_SUCCESS) status = write_runs(stage, queue, bytes);
+    free(bytes);
+    return status == CL_SUCCESS ? take_snapshot(stage, queue) : status;
+}
+
+/* Changed bytes, counted from the start of the data. */
+typedef struct Damage {
+    bool found;
+    int64_t first, last;
+} Damage;
+
+static void note_damage(Damage *damage, int64_t offset) {
+    if (!damage->found) damage->first = offset;
+    damage->found = true;
+    damage->last = offset;
+}
+
+/* `bytes` were read from `start` in the whole buffer. */
+static Damage guard_damage(const Stage *stage, const char *bytes, size_t start, size_t size) {
+    Damage damage = {0};
+    const char *pattern = (const char *)&stage->guard;
+    size_t suspect = memcmp(bytes, bytes + 4, size - 4) == 0 ? 4 : size;
+    for (size_t i = 0; i < (damage.found ? size : suspect); i++)
+        if (bytes[i] != pattern[(start + i) % 4])
+            note_damage(&damage, (int64_t)(start + i) - (int64_t)stage->margin);
+    return damage;
+}
+
+typedef struct Piece {
+    cl_mem memory;
+    size_t offset, size;
+} Piece;
+
+/* Reads two pieces, one after the other, into `bytes`. */
+static void read_pair(lua_State *L, cl_command_queue queue, Piece a, Piece b, char *bytes) {
+    cl_int status =
+        clEnqueueReadBuffer(queue, a.memory, CL_FALSE, a.offset, a.size, bytes, 0, NULL, NULL);
+    if (status == CL_SUCCESS)
+        status = clEnqueueReadBuffer(queue, b.memory, CL_FALSE, b.offset, b.size, bytes + a.size, 0,
+                                     NULL, NULL);
+    cl_int finished = clFinish(queue);
+    check_status(L, status == CL_SUCCESS ? finished : status, "inspect a guarded buffer");
+}
+
+static Damage find_overrun(lua_State *L, const Stage *stage, cl_command_queue queue) {
+    size_t end = stage->margin + stage->size, rest = stage->total - end;
+    char *bytes = push_scratch(L, stage->margin + rest);
+    read_pair(L, queue, (Piece){stage->whole, 0, stage->margin}, (Piece){stage->whole, end, rest},
+              bytes);
+    Damage damage = guard_damage(stage, bytes + stage->margin, end, rest);
+    if (!damage.found) damage = guard_damage(stage, bytes, 0, stage->margin);
+    lua_pop(L, 1);
+    return damage;
+}
+
+static Damage find_change(lua_State *L, const Stage *stage, cl_command_queue queue) {
+    Damage damage = {0};
+    char *bytes = push_scratch(L, 2 * min_size(stage->size, COMPARED_AT_ONCE));
+    for (size_t start = 0; start < stage->size; start += COMPARED_AT_ONCE) {
+        size_t size = min_size(stage->size - start, COMPARED_AT_ONCE);
+        read_pair(L, queue, (Piece){stage->whole, stage->margin + start, size},
+                  (Piece){stage->original, start, size}, bytes);
+        if (memcmp(bytes, bytes + size, size) == 0) continue;
+        for (size_t i = 0; i < size; i++)
+            if (bytes[i] != bytes[size + i]) note_damage(&damage, (int64_t)(start + i));
+    }
+    lua_pop(L, 1);
+    return damage;
+}
+
+static lua_Integer divide_down(int64_t a, int64_t b) { return (a < 0 ? a - b + 1 : a) / b; }
+
+static bool push_report(lua_State *L, const Stage *stage, const char *deed, Damage damage) {
+    const Type *type = stage->parameter->type;
+    int64_t unit = type ? (int64_t)type->size : 1;
+    lua_Integer first = divide_down(damage.first, unit), last = divide_down(damage.last, unit);
+    lua_Integer count = (lua_Integer)stage->size / unit;
+    lua_pushfstring(L, "%sthe kernel %s, ", stage->parameter->subject, deed);
+    if (first == last) lua_pushfstring(L, "at offset %I", first);
+    else lua_pushfstring(L, "at offsets %I to %I", first, last);
+    lua_pushfstring(L, " of %I %s%s", count, type ? "element" : "byte", count == 1 ? "" : "s");
+    lua_concat(L, 3);
+    return true;
+}
+
+bool stage_push_fault(lua_State *L, const Stage *stage, cl_command_queue idle_queue) {
+    Damage damage = stage->margin ? find_overrun(L, stage, idle_queue) : (Damage){0};
+    if (damage.found)
+        return push_report(
+            L, stage, damage.first < 0 ? "wrote before the start" : "wrote past the end", damage);
+    const char *hit = stage->fence ? stage->fence->hit : NULL;
+    if (hit) {
+        int64_t offset = (intptr_t)hit - (intptr_t)(stage->fence->data + stage->margin);
+        return push_report(L, stage,
+                           offset < 0 ? "read or wrote far before the start"
+                                      : "read or wrote far past the end",
+                           (Damage){true, offset, offset});
+    }
+    if (stage->is_compared) damage = find_change(L, stage, idle_queue);
+    return damage.found && push_report(L, stage, "wrote to read-only memory", damage);
+}

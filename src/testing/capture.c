@@ -1,0 +1,57 @@
+/* Getting at what drivers write: a kernel's printf goes straight to descriptor 1, and Oclgrind's
+ * log to a path. */
+#include <fcntl.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#include "core/object.h"
+#include "testing/testing.h"
+
+typedef struct Redirection {
+    Object object;
+    bool active;
+    int saved;
+} Redirection;
+
+static void restore_output(void *object) {
+    const Redirection *self = object;
+    if (!self->active) return;
+    fflush(stdout);
+    dup2(self->saved, STDOUT_FILENO);
+    close(self->saved);
+}
+
+static const Class redirection_class = {.name = "clua.redirection", .release = restore_output};
+
+static int check_descriptor(lua_State *L) {
+    const luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
+    luaL_argcheck(L, stream->closef, 1, "the file is closed");
+    return fileno(stream->f);
+}
+
+/* core.redirect_output(file): sends standard output there until the result is closed. */
+static int redirect_output(lua_State *L) {
+    int target = check_descriptor(L);
+    Redirection *self = object_push(L, &redirection_class, sizeof *self, 0);
+    fflush(stdout);
+    self->saved = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);
+    self->active = self->saved >= 0;
+    if (!self->active || dup2(target, STDOUT_FILENO) < 0)
+        fail(L, "cannot redirect standard output: %m");
+    return 1;
+}
+
+/* core.path_of_file(file): a path that opens it again, from other processes too, even if it has no
+ * name. */
+static int path_of_file(lua_State *L) {
+    lua_pushfstring(L, "/proc/%d/fd/%d", (int)getpid(), check_descriptor(L));
+    return 1;
+}
+
+void capture_open(lua_State *L) {
+    class_register(L, &redirection_class);
+    lua_pushcfunction(L, redirect_output);
+    lua_setfield(L, -2, "redirect_output");
+    lua_pushcfunction(L, path_of_file);
+    lua_setfield(L, -2, "path_of_file");
+}

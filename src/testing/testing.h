@@ -1,0 +1,8 @@
+/* The parts of the testing area. Each adds its functions to `clua.core`. */
+#pragma once
+
+#include "core/base.h"
+
+void worker_open(lua_State *L);
+void capture_open(lua_State *L);
+void byte_order_open(lua_State *L);
