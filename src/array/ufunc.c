@@ -9,14 +9,16 @@
 #include "core/options.h"
 #include "core/value.h"
 
-/* User values: the definition, and its rules by the classes of their operands. */
+/* User values: the definition, its rules by the classes of their operands, its name, and for one
+ * made from a Lua function the callable that applies it. */
 typedef struct Ufunc {
     Object object;
     int arity;
+    bool delegates;
     const char *name;
 } Ufunc;
 
-enum { DEFINITION = 1, RULES = 2, NAME = 3 };
+enum { DEFINITION = 1, RULES = 2, NAME = 3, DELEGATE = 4 };
 
 /* The class of an array is its TypeId. Lua's values come after those. */
 enum {
@@ -121,12 +123,21 @@ static void find_rule(lua_State *L, Call *call) {
     lua_pop(L, 2);
 }
 
+/* Code that indexes an array itself needs it dense, so any other view is copied. */
+static void gather_densely(lua_State *L, Call *call) {
+    for (int i = 0; i < call->ufunc->arity; i++) {
+        if (!call->rule->gathers[i]) continue;
+        const Array *array = array_check(L, call->first + i);
+        if (layout_is_dense(&array->layout)) continue;
+        call->arrays[i] = array_push_copy(L, array);
+        lua_replace(L, call->first + i);
+    }
+}
+
 static void find_shape(lua_State *L, Call *call) {
     call->shape.rank = 0;
     for (int i = 0; i < call->ufunc->arity; i++) {
         const Array *array = call->arrays[i];
-        if (call->rule->gathers[i] && !(array && layout_is_dense(&array->layout)))
-            fail(L, "operand %d of %s must be a contiguous array", i + 1, call->ufunc->name);
         if (array && !call->rule->gathers[i] && !layout_unite(&call->shape, &array->layout))
             fail(L, "%s: shapes %s and %s do not broadcast", call->ufunc->name,
                  layout_describe(L, &call->shape), layout_describe(L, &array->layout));
@@ -173,10 +184,22 @@ static void lighten_operands(lua_State *L, const Call *call, int64_t size) {
     }
 }
 
+static void delegate(lua_State *L, const Call *call) {
+    luaL_checkstack(L, MAX_OPERANDS + 1, NULL);
+    lua_getiuservalue(L, call->self, DELEGATE);
+    for (int i = 0; i < call->ufunc->arity; i++) lua_pushvalue(L, call->first + i);
+    lua_call(L, call->ufunc->arity, 1);
+}
+
 static void apply(lua_State *L, int self, int first) {
     Call call = {.ufunc = object_check(L, self, &ufunc_class), .self = self, .first = first};
     classify_operands(L, &call);
+    if (call.ufunc->delegates) {
+        delegate(L, &call);
+        return;
+    }
     find_rule(L, &call);
+    gather_densely(L, &call);
     find_shape(L, &call);
     int64_t size = layout_size(&call.shape);
     lighten_operands(L, &call, size);
@@ -233,23 +256,26 @@ static int metamethod(lua_State *L) {
     return 1;
 }
 
-/* core.ufunc(name, arity, definition) */
+/* core.ufunc(name, arity, definition [, delegate]) */
 static int new_ufunc(lua_State *L) {
     const char *name = check_string(L, 1, "a name", NULL);
     int64_t arity = check_integer(L, 2, "the arity");
     if (arity < 1 || arity > MAX_OPERANDS)
         fail(L, "a ufunc takes 1 to %d operands, and %s takes %lld", MAX_OPERANDS, name,
              (long long)arity);
-    lua_settop(L, 3);
-    Ufunc *ufunc = object_push(L, &ufunc_class, sizeof *ufunc, 3);
+    lua_settop(L, 4);
+    Ufunc *ufunc = object_push(L, &ufunc_class, sizeof *ufunc, 4);
+    ufunc->delegates = !lua_isnil(L, 4);
+    lua_pushvalue(L, 4);
+    lua_setiuservalue(L, 5, DELEGATE);
     ufunc->arity = (int)arity;
     ufunc->name = name;
     lua_pushvalue(L, 1);
-    lua_setiuservalue(L, 4, NAME);
+    lua_setiuservalue(L, 5, NAME);
     lua_pushvalue(L, 3);
-    lua_setiuservalue(L, 4, DEFINITION);
+    lua_setiuservalue(L, 5, DEFINITION);
     lua_newtable(L);
-    lua_setiuservalue(L, 4, RULES);
+    lua_setiuservalue(L, 5, RULES);
     return 1;
 }
 

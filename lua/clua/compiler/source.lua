@@ -14,9 +14,9 @@ local source = {}
 ---@type table<string, clua.Chunk[]>
 local remembered = {}
 
---- The file or string that was last read for each chunk name.
----@type table<string, clua.Chunk>
-local recent = setmetatable({}, { __mode = "v" })
+--- What was last read for each chunk name. A file may change, so its text is kept for good.
+---@type table<boolean, table<string, clua.Chunk>>
+local recent = { [true] = {}, [false] = setmetatable({}, { __mode = "v" }) }
 
 --- Where the chunk's name starts in a dump, at the earliest.
 local AFTER_HEADER = 34
@@ -119,14 +119,14 @@ local function search(info, wanted)
     return node and { node = node, file = info.short_src, chunk = chunk } or nil
   end
   local name = info.source
-  local found, known = look_in(recent[name]), remembered[name] or {}
+  local is_file = name:sub(1, 1) == "@"
+  local found, known = look_in(recent[is_file][name]), remembered[name] or {}
   for index = #known, 1, -1 do
     found = found or look_in(known[index])
   end
   if found then
     return found
   end
-  local is_file = name:sub(1, 1) == "@"
   local text, problem = name, nil ---@type string?, string?
   if is_file then
     text, problem = read_script(name:sub(2))
@@ -136,7 +136,7 @@ local function search(info, wanted)
   end
   local chunk = { text = text }
   found = look_in(chunk)
-  recent[name] = found and chunk or recent[name]
+  recent[is_file][name] = found and chunk or recent[is_file][name]
   return found, is_file and "the file has changed since it was loaded. Load it again" or NO_TEXT
 end
 
@@ -165,6 +165,17 @@ function source.find(closure)
   definitions[closure] = found
   local place = ("%s:%d"):format(info.short_src, info.linedefined)
   return found, not found and ("the source of %s cannot be had: %s"):format(place, problem) or nil
+end
+
+--- The same for the function that a ufunc or a kernel is made of; raises if it cannot be one.
+---@param closure function
+---@return clua.Definition
+function source.require(closure)
+  local found, problem = source.find(closure)
+  if found and found.node.is_vararg then
+    problem = ("%s:%d takes `...`: name each parameter"):format(found.file, found.node.line)
+  end
+  return not problem and found or check.fail("cannot compile the function: %s", problem)
 end
 
 return source

@@ -1,0 +1,101 @@
+--- What is known of the variables at each point of a function. Code that cannot be reached has no
+--- state. What flows back to a loop's head or a label is kept for the next pass.
+local values = require "clua.compiler.values"
+
+local flow = {}
+
+---@alias clua.State table<clua.Variable, clua.Value>
+
+--- An integer variable lies in this range.
+---@class clua.Fact
+---@field variable clua.Variable
+---@field low integer
+---@field high integer
+
+---@param state clua.State
+---@return clua.State
+function flow.copy(state)
+  local copy = {}
+  for variable, value in pairs(state) do
+    copy[variable] = value
+  end
+  return copy
+end
+
+--- Only variables that both paths have are still in scope.
+---@param a clua.State?
+---@param b clua.State?
+---@return clua.State?
+function flow.join(a, b)
+  if not (a and b) then
+    return a or b
+  end
+  local joined = {}
+  for variable, value in pairs(a) do
+    local other = b[variable]
+    joined[variable] = other == value and value or other and values.join(value, other)
+  end
+  return joined
+end
+
+local NO_FACTS = {}
+
+--- A new state for the path on which the boolean has this outcome, or nothing if it never has.
+---@param state clua.State
+---@param condition clua.Value
+---@param outcome boolean
+---@return clua.State?
+function flow.assuming(state, condition, outcome)
+  if condition.constant == not outcome then
+    return nil
+  end
+  state = flow.copy(state)
+  for _, fact in ipairs(condition.facts and condition.facts[outcome] or NO_FACTS) do
+    local known = state[fact.variable]
+    local low, high = math.max(known.low, fact.low), math.min(known.high, fact.high)
+    if low <= high then
+      state[fact.variable] = values.integer("", 0, "long", low, high)
+    end
+  end
+  return state
+end
+
+--- Arrives at a place that later code may jump back to, and returns what is assumed there.
+---@param scope clua.Scope
+---@param node clua.Node
+---@return clua.State?
+function flow.enter(scope, node)
+  local returning, state = scope.memory.returning[node], scope.state
+  if state and returning then
+    for variable, value in pairs(returning) do
+      state[variable] = state[variable] and values.join(state[variable], value)
+    end
+  end
+  scope.state = state or returning and flow.copy(returning)
+  return scope.state and flow.copy(scope.state)
+end
+
+--- Jumps back, and asks for another pass if too little was assumed.
+---@param scope clua.Scope
+---@param node clua.Node
+---@param assumed clua.State?
+function flow.go_back(scope, node, assumed)
+  local state, returning = scope.state, scope.memory.returning
+  if state and not assumed then
+    returning[node], scope.is_stale = flow.join(returning[node], state), true
+  elseif state and assumed then
+    for variable, value in pairs(assumed) do
+      local arriving = state[variable]
+      local wider = arriving and arriving ~= value and values.widen(value, arriving)
+      if wider then
+        returning[node] = returning[node] or {}
+        local earlier = returning[node][variable]
+        returning[node][variable] = earlier and values.join(earlier, wider) or wider
+        scope.is_stale = true
+      end
+    end
+  end
+  scope.state = nil
+end
+
+return flow

@@ -1,0 +1,192 @@
+--- cl.kernel.
+local Scope = require "clua.compiler.scope"
+local check = require "clua.check"
+local contexts = require "clua.context"
+local core = require "clua.core"
+local functions = require "clua.compiler.functions"
+local inputs = require "clua.compiler.inputs"
+local source = require "clua.compiler.source"
+local units = require "clua.compiler.unit"
+
+local kernels = {}
+
+---@class clua.KernelDefinition
+---@field name string
+---@field closure function
+---@field definition clua.Definition
+---@field precision? string
+
+---@param kernel clua.KernelDefinition
+---@param range any
+---@param ... any
+---@return clua.Unit
+local function translate(kernel, range, ...)
+  local arguments, context, type_names = { ... }, nil, {}
+  for index = select("#", ...), 1, -1 do
+    if core.class_of(arguments[index]) == "array" then
+      context, type_names[#type_names + 1] =
+        arguments[index].context, tostring(arguments[index].type)
+    end
+  end
+  return units.translate {
+    closure = kernel.closure,
+    definition = kernel.definition,
+    is_kernel = true,
+    is_checked = core.checked(),
+    has_narrow_range = core.is_narrow(range),
+    context = context,
+    precision = kernel.precision,
+    real = units.likely_real(type_names),
+    receive = function(scope, index, label)
+      return inputs.pass(scope, label, arguments[index])
+        or check.fail(
+          "kernel '%s', argument %d (%s): expected an array, a number or a boolean, got %s",
+          kernel.name,
+          index,
+          label,
+          core.describe(arguments[index])
+        )
+    end,
+  }
+end
+
+---@param kernel clua.KernelDefinition
+---@param unit clua.Unit
+---@return string text
+---@return string name in C
+local function program_text(kernel, unit)
+  local name, needs = Scope.unique(unit.entry.names, kernel.name, "_"), unit.entry.needs
+  local text = table.concat(needs, "\n")
+    .. (needs[1] and "\n" or "")
+    .. functions.text(unit.entry, "kernel void " .. name, units.declarations(unit))
+  local extension = unit.has_double and text:find "double"
+  return (extension and "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" or "") .. units.qualify(
+    unit,
+    text
+  ),
+    name
+end
+
+--- By context and text, so that closures of one function share their kernels.
+---@type table<clua.Context, table<string, clua.Kernel>>
+local built = setmetatable({}, { __mode = "k" })
+local MOST_KEPT = 256
+
+---@param context clua.Context
+---@param text string
+---@param name string
+---@return clua.Kernel
+local function build(context, text, name)
+  local known = built[context] or { count = 0 }
+  if not known[text] then
+    local options = require("clua.array.generated").options(context.device)
+    local kernel = context:program({ source = text, options = options }):kernel(name)
+    known = known.count < MOST_KEPT and known or { count = 0 }
+    known[text], known.count, built[context] = kernel, known.count + 1, known
+  end
+  return known[text]
+end
+
+--- Stands in for a kernel that takes a record of faults as its last argument.
+---@param kernel clua.Kernel
+---@param sites string[]
+---@return table
+local function watched(kernel, sites)
+  local function enqueue(_, ...)
+    local arguments = table.pack(...)
+    return units.watch(sites, kernel.context, function(faults)
+      arguments[arguments.n + 1] = faults
+      return kernel:enqueue(table.unpack(arguments, 1, arguments.n + 1))
+    end)
+  end
+  return setmetatable({ enqueue = enqueue }, { __call = enqueue })
+end
+
+--- Called from C for arguments and upvalues that no earlier variant fits.
+---@param kernel clua.KernelDefinition
+---@param ... any the range and the arguments
+---@return table
+function kernels.variant(kernel, ...)
+  local unit = translate(kernel, ...)
+  local target = build(unit.context or core.default_context(), program_text(kernel, unit))
+  return units.variant(unit, unit.faults and watched(target, unit.sites) or target)
+end
+
+--- Puts the items that differ between `old` and `new` into the user's table.
+---@param list table
+---@param old table
+---@param new table
+local function update(list, old, new)
+  for index, item in ipairs(new) do
+    if type(item) == "table" and type(list[index]) == "table" then
+      update(list[index], old[index], item)
+    elseif item ~= old[index] and (item == item or old[index] == old[index]) then
+      list[index] = item
+    end
+  end
+end
+
+--- Replaces each list among the arguments by an array, and returns those by their lists.
+---@param arguments table
+---@param first integer
+---@return table<table, clua.Array>
+local function upload(arguments, first)
+  local context, uploads = nil, {}
+  for index = arguments.n, first, -1 do
+    context = core.class_of(arguments[index]) == "array" and arguments[index].context or context
+  end
+  for index = first, arguments.n do
+    local list = arguments[index]
+    if type(list) == "table" and getmetatable(list) ~= core.complex_metatable then
+      uploads[list] = uploads[list] or (context or core.default_context()):array(list)
+      arguments[index] = uploads[list]
+    end
+  end
+  return uploads
+end
+
+--- Called from C for a launch with Lua tables, which waits and updates them.
+---@param kernel clua.LuaKernel
+---@param ... any the range and the arguments
+---@return clua.Event
+function kernels.launch_with_tables(kernel, ...)
+  local arguments, before = table.pack(...), {}
+  local uploads = upload(arguments, 2)
+  for list, array in pairs(uploads) do
+    before[list] = array:totable()
+  end
+  local event = kernel:enqueue(table.unpack(arguments, 1, arguments.n))
+  for list, array in pairs(uploads) do
+    update(list, before[list], array:totable())
+    array:close()
+  end
+  return event
+end
+
+---@param kernel clua.LuaKernel
+---@param ... any the arguments, without a range
+---@return string
+function kernels.source(kernel, ...)
+  local definition, arguments = core.compiled_definition(kernel), table.pack(...)
+  upload(arguments, 1)
+  local unit = translate(definition, 1, table.unpack(arguments, 1, arguments.n))
+  return (program_text(definition, unit))
+end
+
+---@param closure function
+---@param options? { name: string?, precision: string? }
+---@return clua.LuaKernel
+function kernels.new(closure, options)
+  options = check.options(options, { name = "string", precision = "string" })
+  contexts.check_precision(options.precision)
+  local definition = source.require(check.value(closure, "function", "what cl.kernel compiles"))
+  local name = options.name or definition.node.name or "kernel"
+  return core.compiled("kernel", name, #definition.node.parameters, {
+    name = name,
+    closure = closure,
+    definition = definition,
+    precision = options.precision,
+  })
+end
+
+return kernels

@@ -1,0 +1,228 @@
+--- Translates a function, and all that it calls, for one set of argument types.
+local check = require "clua.check"
+local core = require "clua.core"
+local functions = require "clua.compiler.functions"
+local inputs = require "clua.compiler.inputs"
+local types = require "clua.codegen.types"
+
+local units = {}
+
+--- What a translation is asked for, and what earlier attempts have found out.
+---@class clua.Request
+---@field closure function
+---@field definition clua.Definition
+---@field receive fun(scope: clua.Scope, index: integer, label: string): clua.Input
+---@field is_kernel? boolean
+---@field is_checked? boolean
+---@field has_narrow_range? boolean
+---@field in_lanes? boolean floats are `$T`, which may be a vector
+---@field context? clua.Context that of the arguments, if any is an array
+---@field default_real? string in place of the context's
+---@field precision? string chosen by the user
+---@field real string the one float type
+---@field built_in? "integers"|"scalars"|"all" which upvalues become constants
+---@field expects_barrier? boolean
+
+---@class clua.Unit: clua.Request
+---@field entry clua.Scope
+---@field arguments clua.Input[]
+---@field inputs clua.Input[]
+---@field sources integer how many arguments and captures are passed
+---@field elements string[] the types of a ufunc's array operands
+---@field roots clua.ArrayRoot[]
+---@field captures clua.Capture[]
+---@field captured table<any, table<any, clua.Capture>>
+---@field names table<string, true>
+---@field tables string[] definitions of constant arrays
+---@field float_texts table<any, string>
+---@field active function[] the functions being compiled, outermost first
+---@field instances table<string, clua.Instance>
+---@field faults? clua.Input
+---@field sites table the message of each fault that can be recorded, also as keys
+---@field local_arrays table<clua.Node, clua.Value>
+---@field local_bytes number
+---@field most_local_bytes integer
+---@field work integer
+---@field has_double boolean
+---@field has_barrier? boolean
+---@field wants_integers? boolean it would compile if integer upvalues were constants
+---@field is_scalar? boolean it cannot run in the lanes of a vector
+
+---@param request clua.Request
+---@return clua.Unit
+local function start(request)
+  local device = (request.context or request.default_real == nil and core.default_context() or {}).device
+  local unit = {
+    inputs = {},
+    sources = 0,
+    elements = {},
+    roots = {},
+    captures = {},
+    captured = {},
+    names = {},
+    tables = {},
+    float_texts = {},
+    active = {},
+    instances = {},
+    sites = {},
+    local_arrays = {},
+    local_bytes = 0,
+    most_local_bytes = device and device.local_mem_size or 0,
+    work = 0,
+    has_double = not device or next(device.double_fp_config or {}) ~= nil,
+  }
+  for key, value in pairs(request) do
+    unit[key] = value
+  end
+  if request.is_checked then
+    unit.faults = inputs.add(unit, "lua", "_faults", { ctype = "volatile global long *" })
+  end
+  return unit
+end
+
+---@param unit clua.Unit
+local function compile(unit)
+  unit.entry = functions.compile(unit, unit.closure, unit.definition, function(scope)
+    local arguments = {}
+    unit.arguments = unit.arguments or {}
+    for index, parameter in ipairs(unit.definition.node.parameters) do
+      unit.arguments[index] = unit.arguments[index] or unit.receive(scope, index, parameter.name)
+      arguments[index] = unit.arguments[index].value
+    end
+    return arguments
+  end)
+end
+
+--- The context's own float type.
+---@param unit clua.Unit
+---@return string
+function units.default_real(unit)
+  return unit.default_real
+    or (unit.context or core.default_context()).precision == "double" and "double"
+    or "float"
+end
+
+--- The widest float among the arrays. Integers that are read need a float that holds them.
+---@param unit clua.Unit
+---@return string
+local function real_for(unit)
+  local widest, reads_wide_integers = nil, false
+  local function note(type_name, is_read)
+    local scalar = types.info[types.info[type_name].scalar]
+    if scalar.kind == "float" then
+      widest = scalar.size == 8 and "double" or widest or "float"
+    end
+    reads_wide_integers = reads_wide_integers or is_read and scalar.size >= 4
+  end
+  for _, type_name in ipairs(unit.elements) do
+    note(type_name, true)
+  end
+  for _, root in ipairs(unit.roots) do
+    note(root.type, root.is_read)
+  end
+  return unit.precision and (unit.precision == "double" and "double" or "float")
+    or widest
+    or reads_wide_integers and unit.has_double and "double"
+    or units.default_real(unit)
+end
+
+--- Some settings depend on what the function turns out to use, so it may be translated again.
+---@param request clua.Request
+---@return clua.Unit
+function units.translate(request)
+  for _ = 1, 6 do
+    local unit = start(request)
+    local succeeded, problem = pcall(compile, unit)
+    if not succeeded and (request.built_in or not unit.wants_integers) then
+      error(problem, 0)
+    elseif not succeeded then
+      request.built_in = "integers"
+    elseif
+      real_for(unit) == unit.real
+      and unit.context == request.context
+      and (unit.expects_barrier or not (unit.faults and unit.has_barrier))
+    then
+      return unit
+    else
+      request.real, request.context = real_for(unit), unit.context
+      request.expects_barrier = unit.has_barrier
+    end
+  end
+  return check.fail("cannot compile %s: its float type depends on itself", request.definition.file)
+end
+
+--- A guess at the float type, which spares most functions a second translation.
+---@param type_names string[] of the arrays among the arguments
+---@return string
+function units.likely_real(type_names)
+  local names = table.concat(type_names, " ")
+  return names:find "double" and "double" or "float"
+end
+
+--- The text with `const` on each pointer that is not written through.
+---@param unit clua.Unit
+---@param text string
+---@return string
+function units.qualify(unit, text)
+  return (
+    text:gsub(inputs.CONST, function(index)
+      return unit.roots[tonumber(index)].is_written and "" or "const "
+    end)
+  )
+end
+
+--- What the host passes: every argument, then what the code uses of the rest, but not the faults.
+---@param unit clua.Unit
+---@return clua.Input[]
+function units.parameters(unit)
+  local list = table.move(unit.arguments, 1, #unit.arguments, 1, {})
+  for _, input in ipairs(unit.inputs) do
+    local is_extra = input.source and (input.axis or input.source > #unit.arguments)
+    list[#list + 1] = is_extra and unit.entry.uses[input] and input or nil
+  end
+  return list
+end
+
+--- The C declarations of those, and of the faults.
+---@param unit clua.Unit
+---@return string[]
+function units.declarations(unit)
+  local list = units.parameters(unit)
+  list[#list + 1] = unit.faults
+  for index, input in ipairs(list) do
+    list[index] = functions.parameter(input.ctype, input.name) --[[@as any]]
+  end
+  return list --[[@as string[] ]]
+end
+
+--- Runs `action` with a fresh record of faults, and raises the one that it holds afterwards.
+---@generic T
+---@param sites string[]
+---@param context clua.Context
+---@param action fun(faults: clua.Array): T
+---@return T
+function units.watch(sites, context, action)
+  local faults <close> = context:zeros(4, "long")
+  local result = action(faults)
+  -- A ufunc's operands count as only read, so the host's view of the record may be out of date.
+  local record <close> = faults:copy()
+  if record[1] ~= 0 then
+    check.fail("%s", sites[record[2]]:format(record[3], record[4]))
+  end
+  return result
+end
+
+--- What the C side needs to tell whether a later call can use the target, and to call it.
+---@param unit clua.Unit
+---@param target any
+---@return table
+function units.variant(unit, target)
+  return {
+    target = target,
+    context = unit.context or core.default_context(),
+    captures = unit.captures,
+    parameters = units.parameters(unit),
+  }
+end
+
+return units
