@@ -63,7 +63,7 @@ local function constant_shape(scope, node)
   local shape, count = {}, 1.0
   local items = { values.NIL }
   if node then
-    items = node.tag == "Table" and expressions.items(scope, node --[[@as clua.Node]])
+    items = node.tag == "Table" and expressions.items(scope, node)
       or { expressions.one(scope, node) }
   end
   for axis, item in ipairs(items) do
@@ -81,7 +81,7 @@ end
 ---@param node clua.Node?
 ---@return string
 local function constant_type(scope, node)
-  local name = not node and "real" or expressions.one(scope, node).constant
+  local name = node and expressions.one(scope, node).constant or not node and "real"
   name = ({ real = scope.unit.real, complex = types.complex_of(scope.unit.real) })[name or ""]
     or name
   if type(name) ~= "string" or not types.info[name] or types.info[name].scalar == "half" then
