@@ -1,0 +1,107 @@
+-- Whole runs of 40 specs, each with its own small program: `clua test` beside PyOpenCL under pytest.
+local clock = require("clua.core").clock
+local files = require "clua.files"
+local harness = require "bench.harness"
+
+local SPEC = [[
+local SIZE = 1024
+for number = 1, 40 do
+  it("kernel " .. number, function()
+    local program = cl.program { files = ("kernels/k%d.cl"):format(number) }
+    local y, expected = cl.empty(SIZE, "float"), {}
+    program.affine(SIZE, 2, cl.arange(SIZE, "float"), y)
+    for i = 1, SIZE do
+      expected[i] = 2 * (i - 1) + number
+    end
+    assert.all_close(expected, y)
+  end)
+end
+]]
+
+-- The first number lets an edit change the code, and not the result.
+local KERNEL = [[
+kernel void affine(float a, global const float *x, global float *y) {
+    int i = get_global_id(0);
+    y[i] = i == -%d ? 0 : a * x[i] + %d;
+}
+]]
+
+local folder = os.tmpname()
+os.remove(folder)
+
+local function write(name, text)
+  assert(files.make_folder(files.folder_of(folder .. "/" .. name)))
+  assert(files.replace(folder .. "/" .. name, text))
+end
+
+local edits = 0
+local function edit_kernel(number)
+  edits = edits + 1
+  write(("kernels/k%d.cl"):format(number), KERNEL:format(edits, number))
+end
+
+write("spec/kernels_spec.lua", SPEC)
+write("test_kernels.py", assert(files.read "bench/peers/specs.py"))
+for number = 1, 40 do
+  edit_kernel(number)
+end
+
+-- The seconds of a run in which clua, PyOpenCL and the drivers all keep their caches under `cache`.
+local function time_run(command, cache)
+  local line = ("cd '%s' && env -u CLUA_CACHE_DIR -u POCL_CACHE_DIR XDG_CACHE_HOME=\"$PWD/%s\" "):format(
+    folder,
+    cache
+  ) .. ('CUDA_CACHE_PATH="$PWD/%s/cuda" DEVICE_TYPE=%s %s >log 2>&1'):format(
+    cache,
+    harness.device_type,
+    command
+  )
+  local start = clock()
+  local passed = os.execute(line)
+  local seconds = clock() - start
+  assert(passed, files.read(folder .. "/log"))
+  return seconds
+end
+
+-- The runs of the commands take turns, so that a slow moment of the machine falls on all of them.
+local function medians(runs, commands, before_round)
+  local times = {}
+  for _ = 1, runs do
+    if before_round then
+      before_round()
+    end
+    for index, command in ipairs(commands) do
+      times[index] = times[index] or {}
+      table.insert(times[index], time_run(command[1], command.cache))
+    end
+  end
+  for index, list in ipairs(times) do
+    times[index] = harness.median(list)
+  end
+  return table.unpack(times)
+end
+
+local clua = ("'%s/clua' test --device %s"):format(
+  require("clua.core").real_path(harness.build),
+  harness.device_type
+)
+local ours, unchecked = { clua, cache = "ours" }, { clua .. " --no-check", cache = "ours" }
+local peer = { ("'%s' -m pytest -q"):format(harness.python), cache = "peer" }
+
+local cold, peer_cold = medians(1, { ours, peer })
+local cold_in_two = time_run(clua .. " -j 2", "two")
+medians(1, { ours, peer })
+local warm, warm_unchecked = medians(15, { ours, unchecked })
+local peer_warm = medians(3, { peer })
+
+local function edit_first()
+  edit_kernel(1)
+end
+local edited, peer_edited = medians(3, { ours, peer }, edit_first)
+
+harness.compare("40 specs, warm", warm, "PyOpenCL", peer_warm, 8)
+harness.compare("40 specs, one kernel edited", edited, "PyOpenCL", peer_edited, 2)
+harness.compare("40 specs, cold", cold, "PyOpenCL", peer_cold, 1)
+harness.compare("40 specs, cold, -j 2", cold_in_two, "PyOpenCL", peer_cold, 1.6)
+harness.compare("40 specs, warm, checked", warm, "with --no-check", warm_unchecked, 1 / 1.3)
+os.execute(("rm -rf '%s'"):format(folder))
