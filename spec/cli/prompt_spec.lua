@@ -75,6 +75,16 @@ describe("the prompt", function()
     assert.equal(0, terminal:wait())
   end)
 
+  it("makes kernels of functions typed there", function()
+    local folder <close> = support.folder()
+    local terminal <close> = open_terminal(folder)
+    terminal:enter "square = cl.kernel(function(out)"
+    terminal:enter "local i = cl.global_id(1); out[i] = i * i end)"
+    terminal:enter "a = cl.zeros(3, 'int'); square(3, a)"
+    terminal:enter("a", "{1, 4, 9}")
+    terminal:enter("cl.ufunc(function(x) return x + 10 end)(a)", "{11, 14, 19}")
+  end)
+
   it("edits, completes, and keeps its history between runs", function()
     local folder <close> = support.folder()
     do
@@ -141,5 +151,18 @@ describe("completion", function()
     for _, text in ipairs { "missing.a.b", "typed.none", "f().pri", "1.5" } do
       assert.is_nil(completion.complete(text))
     end
+  end)
+end)
+
+describe("a function with no file becomes a kernel", function()
+  local CODE = "print(require('clua').ufunc(function(x) return x + 1 end) { 1, 2 })"
+
+  it("from -e", function()
+    assert.equal("long[2] {2, 3}\n", support.succeeds(support.clua { "-e", CODE }))
+  end)
+
+  it("from standard input", function()
+    local input = "\239\187\191#!/usr/bin/env clua\n" .. CODE
+    assert.equal("long[2] {2, 3}\n", support.succeeds(support.clua { input = input }))
   end)
 end)
