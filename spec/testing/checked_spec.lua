@@ -8,6 +8,7 @@ kernel void peek(global const float *in, int at, global float *out) { *out = in[
 kernel void poke_byte(global uchar *out, int at) { out[at] = 7; }
 kernel void poke_untyped(global void *out, int at) { ((global uchar *)out)[at] = 7; }
 kernel void twice(global float *x, int at) { x[at] *= 2; }
+kernel void rectify(global int *x, int at) { x[at] = max(x[at], 0); }
 kernel void copy_one(global const int *in, global int *out, int at) { out[at] = in[at]; }
 kernel void through(global int *a, global const int *b, global int *seen) { *a = 7; *seen = *b; }
 kernel void from_constant(constant int *in, global int *out) { *out = in[1]; }
@@ -74,6 +75,9 @@ describe("checked mode", function()
     end, "argument 2", "past the end")
     support.fails(function()
       program.twice(1, { 1 }, 1)
+    end, "past the end")
+    support.fails(function()
+      program.rectify(1, { 1 }, 1)
     end, "past the end")
   end)
 
@@ -175,6 +179,19 @@ describe("checked mode", function()
     end, "past the end")
     gate:complete()
     assert.all_equal({ 7 }, x)
+  end)
+
+  it("lets a launch overtake a held one on an out-of-order queue", function()
+    local gate, held, free = cl.user_event(), cl.zeros(1, "int"), cl.zeros(1, "int")
+    local queue <close> = cl.queue { out_of_order = true }
+    if cl.default_context().device.platform ~= "Portable Computing Language" then
+      pending "a driver need not reorder, and only PoCL is known to"
+    end
+    cl.finish()
+    program.poke({ 1, queue = queue, wait = gate }, held, 0)
+    program.poke:enqueue({ 1, queue = queue }, free, 0):wait()
+    gate:complete()
+    assert.same({ 7, 7 }, { held[1], free[1] })
   end)
 
   it("gives its memory back, after a fault too", function()

@@ -97,6 +97,14 @@ describe("cl.load", function()
     assert.all_equal({ { 1, 2 } }, load(npy(nil, nil, "\1\2", { header = old })))
   end)
 
+  it("keeps the names of fields, which are Latin-1 before version 3", function()
+    for version, name in pairs { [1] = "\xE9'", [3] = "\u{E9}'" } do
+      local loaded =
+        load(npy(('[("%s", "|u1")]'):format(name), "(1,)", "\7", { version = version }))
+      assert.same({ { ["\u{E9}'"] = 7 } }, load(saved(loaded)):totable())
+    end
+  end)
+
   it("reads both byte orders", function()
     for _, order in ipairs { "<", ">" } do
       local function read(descr, packing, ...)
@@ -193,6 +201,20 @@ describe("assert.matches_snapshot", function()
     support.contains(run 'cl.array({ 1.5 }, "double")', "holds float, not double")
     assert.is_true(run "cl.array { 1.6 }, { atol = 0.2 }")
     assert.all_equal({ 1.5 }, cl.load(folder.path .. "/golden/a.npy"))
+  end)
+
+  it("is never written by a negated assertion, which also needs the file", function()
+    folder:write(
+      "spec/a_spec.lua",
+      'it("a", function() assert.is_not.matches_snapshot("a.npy", cl.ones(1)) end)'
+    )
+    local function update()
+      return testing.outcomes({ "--update-snapshots", cwd = folder.path }).outcomes.a
+    end
+    support.contains(update(), "a.npy is missing")
+    cl.zeros(1):save(folder.path .. "/a.npy")
+    assert.is_true(update())
+    assert.all_equal({ 0 }, cl.load(folder.path .. "/a.npy"))
   end)
 
   it("replaces a damaged file, but never with unwritten elements", function()

@@ -65,7 +65,7 @@ describe("clua test", function()
       }, "--timeout", "1")
       local outcomes = result.outcomes
       assert.is_truthy(is_crash(outcomes["group crashes"]))
-      assert.equal("timed out after 1 seconds", outcomes["group hangs"])
+      assert.equal("timed out after 1 s", outcomes["group hangs"])
       assert.equal("the process exited with status 0", outcomes["group exits"])
       assert.same({ 1, 6, "first\nafter\nother\n" }, { result.status, result.count, result.notes })
     end)
@@ -231,7 +231,7 @@ describe("clua test", function()
       local folder <close> = project({
         a = 'it("sees them", function() assert.same({ 1, 2, 3 }, { one, two, cl.array { 3 }[1] }) end)',
       }, {
-        [".busted"] = 'return { default = { helper = "helper.lua", output = "TAP" } }',
+        [".busted"] = 'return { default = { helper = "helper.lua", output = "TAP", lua = "lua5.4" } }',
         ["helper.lua"] = "one = cl.array { 1 }[1]",
       })
       assert.equal(
@@ -326,6 +326,41 @@ describe("clua test", function()
       support.contains(result.err, "apt install oclgrind")
     end)
 
+    it("knows which elements are uninitialised, however they came to be", function()
+      if not testing.has_oclgrind then
+        pending "Oclgrind is not installed"
+      end
+      local result = outcomes_of({
+        a = [[
+          local program = cl.program "kernel void bump(global int *x, int at) { x[at] += 1; }"
+          it("follows a model", function()
+            math.randomseed(5)
+            for _ = 1, 60 do
+              local size = math.random(1, 1 << math.random(0, 9))
+              local x, written = cl.empty(size, "int"), {}
+              for _ = 1, math.random(0, size) do
+                local at = math.random(size)
+                x[at], written[at] = 1, true
+              end
+              local at = math.random(size)
+              local passed, problem = pcall(program.bump, 1, x, at - 1)
+              assert.equal(written[at] == true, passed, problem)
+              assert(passed or problem:find "uninitialized value written", problem)
+            end
+          end)
+          it("trusts arrays that were filled or set in pieces", function()
+            local x = cl.ones(5000, "int")
+            x[4500] = 2
+            assert.equal(10002, (x * 2):sum())
+            program.bump(1, x, 4999)
+          end)]],
+      }, "--sanitize")
+      assert.same(
+        { ["follows a model"] = true, ["trusts arrays that were filled or set in pieces"] = true },
+        result.outcomes
+      )
+    end)
+
     it("blames each fault on its own spec, once, in any context and from the cache", function()
       if not testing.has_oclgrind then
         pending "Oclgrind is not installed"
@@ -337,6 +372,7 @@ describe("clua test", function()
           end
           it("races", function() race(cl.default_context()) end)
           it("is clean", function() assert.equal(12, (cl.array { 1, 2, 3 } * 2):sum()) end)
+          it("inlines", function() cl.random(1):uniform(3):totable() end)
           it("races elsewhere", function() race(cl.context()) end)
           it("races unchecked", function() cl.checked(false) race(cl.default_context()) end)
           it("is still clean", function() end)]],
@@ -351,6 +387,7 @@ describe("clua test", function()
             "more like it"
           )
         end
+        assert.is_true(outcomes.inlines)
         assert.same({ true, true }, { outcomes["is clean"], outcomes["is still clean"] })
       end
     end)

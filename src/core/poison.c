@@ -5,9 +5,9 @@
 #include "core/value.h"
 
 /* The low byte takes the slot. */
-#define FLOAT_GUARD UINT32_C(0x7FA77D00)
-#define DOUBLE_GUARD UINT32_C(0x7FF77D00)
-#define HALF_GUARD UINT32_C(0x7D007D00)
+#define FLOAT_GUARD UINT32_C(0xFFA77D00)
+#define DOUBLE_GUARD UINT32_C(0xFFF77D00)
+#define HALF_GUARD UINT32_C(0xFD00FD00)
 
 /* In a longer array of random integers, one word of poison would turn up too often. */
 enum { CHANCE_FREE_COUNT = 1 << 16 };
@@ -22,7 +22,7 @@ void poison_if_checked(lua_State *L, Block *block) {
 }
 
 /* A stray write shows only if it changes the guard. So guards differ between buffers, which exposes
- * `out[i] = in[i]`, and are signalling NaNs, which arithmetic changes, as in `y[i] *= 2`. */
+ * `out[i] = in[i]`, and are negative signalling NaNs, which `y[i] *= 2` and `abs` change. */
 uint32_t poison_guard_word(const Type *type, int slot) {
     uint32_t mark = (uint32_t)(0xB1 + 3 * slot) & 0xFF;
     if (!type || type->kind == KIND_STRUCT) return FLOAT_GUARD | mark;

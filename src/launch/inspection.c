@@ -7,7 +7,7 @@
 #include "core/gate.h"
 #include "core/modules.h"
 #include "core/poison.h"
-#include "launch/stage.h"
+#include "launch/simulator.h"
 
 /* A host, or the raw API, can hold a queue up with a user event that clua never sees. If earlier
  * work takes longer than this, the launch returns, and is inspected later. */
@@ -21,7 +21,8 @@ struct Inspection {
     Kernel *kernel;
     bool is_postponed;
     cl_event overdue; /* the earlier work that outlasted our patience */
-    cl_event ran, done;
+    cl_event ran;
+    Chain chain;
     Fence *watched;
     int *stage_of; /* by parameter */
     int stage_count;
@@ -41,7 +42,7 @@ static void release_inspection(void *object) {
     for (int i = 0; i < self->stage_count; i++) stage_release(self->context, &self->stages[i]);
     if (self->overdue) clReleaseEvent(self->overdue);
     if (self->ran) clReleaseEvent(self->ran);
-    if (self->done) clReleaseEvent(self->done);
+    if (self->chain.last) clReleaseEvent(self->chain.last);
     context_release(self->context);
 }
 
@@ -178,40 +179,36 @@ Inspection *inspection_push(lua_State *L, int kernel_index, int first_argument) 
     return self;
 }
 
-static cl_int keep_order(const Range *range) {
-    if (!range->queue->out_of_order) return CL_SUCCESS;
-    return clEnqueueBarrierWithWaitList(range->queue->handle, 0, NULL, NULL);
+static cl_int for_stages(Inspection *self, cl_int (*step)(const Stage *, Chain *)) {
+    cl_int status = CL_SUCCESS;
+    for (int i = 0; i < self->stage_count && status == CL_SUCCESS; i++)
+        if (self->stages[i].window) status = step(&self->stages[i], &self->chain);
+    return status;
+}
+
+/* A marker with no list waits for the whole queue, which one that is out of order does not owe. */
+static cl_int start_chain(Inspection *self, const Range *range) {
+    Chain *chain = &self->chain;
+    chain->queue = range->queue->handle;
+    if (range->queue->out_of_order && !range->wait_count) return CL_SUCCESS;
+    return chain_advance(chain, clEnqueueMarkerWithWaitList(chain->queue, range->wait_count,
+                                                            range->wait, &chain->next));
 }
 
 /* Waits for all that comes before the launch, or else postpones the inspection. */
-static cl_int reach_start(Inspection *self, const Range *range) {
-    cl_command_queue queue = range->queue->handle;
-    cl_event start;
-    cl_int status = keep_order(range);
-    if (status == CL_SUCCESS)
-        status = clEnqueueBarrierWithWaitList(queue, range->wait_count, range->wait, &start);
-    if (status != CL_SUCCESS) return status;
+static void reach_start(Inspection *self, const Range *range) {
     self->is_postponed |= range->held_by || queue_holds(range->queue, UINT64_MAX);
-    if (self->is_postponed) return clReleaseEvent(start);
-    clFlush(queue);
-    if (!ends_soon(start)) {
-        self->is_postponed = true;
-        self->overdue = start;
-        /* It is too late for a snapshot, and the source may have changed by the inspection. */
-        for (Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++)
-            stage->is_compared &= stage->needs_snapshot;
-        return CL_SUCCESS;
+    if (self->is_postponed || !self->chain.last) return;
+    clFlush(self->chain.queue);
+    if (ends_soon(self->chain.last)) {
+        queue_note_drained(range->queue);
+        return;
     }
-    queue_note_drained(range->queue);
-    return clReleaseEvent(start);
-}
-
-static cl_int for_stages(const Inspection *self, const Range *range,
-                         cl_int (*step)(const Stage *, cl_command_queue)) {
-    cl_int status = CL_SUCCESS;
-    for (int i = 0; i < self->stage_count && status == CL_SUCCESS; i++)
-        if (self->stages[i].window) status = step(&self->stages[i], range->queue->handle);
-    return status == CL_SUCCESS ? keep_order(range) : status;
+    self->is_postponed = true;
+    clRetainEvent(self->overdue = self->chain.last);
+    /* It is too late for a snapshot, and the source may have changed by the inspection. */
+    for (Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++)
+        stage->is_compared &= stage->needs_snapshot;
 }
 
 static cl_int bind_stages(const Inspection *self, bool stand_ins) {
@@ -226,37 +223,52 @@ static cl_int bind_stages(const Inspection *self, bool stand_ins) {
     return status;
 }
 
-cl_event *inspection_begin(lua_State *L, Inspection *self, const Range *range) {
-    cl_int status = reach_start(self, range);
-    bool shows_poison = self->context->state->simulated && !self->is_postponed;
-    if (status == CL_SUCCESS) status = for_stages(self, range, stage_fill_guards);
-    if (status == CL_SUCCESS)
-        status = for_stages(self, range, shows_poison ? stage_copy_written : stage_copy_in);
-    if (status == CL_SUCCESS) status = bind_stages(self, true);
-    check_status(L, status, "prepare a checked launch");
+static void watch_fences(Inspection *self) {
     for (Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++) {
-        if (!stage->fence || self->is_postponed) continue;
+        if (!stage->fence) continue;
         stage->fence->subject = stage->parameter->subject;
         stage->fence->next = self->watched;
         self->watched = stage->fence;
     }
     if (self->watched) fence_watch(self->watched);
+}
+
+static void copy_in(lua_State *L, Inspection *self) {
+    if (!self->context->state->simulated || self->is_postponed) {
+        check_status(L, for_stages(self, stage_copy_in), "prepare a checked launch");
+        return;
+    }
+    for (const Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++)
+        if (stage->window) simulator_copy_in(L, self->context, stage, &self->chain);
+}
+
+cl_event *inspection_begin(lua_State *L, Inspection *self, Range *range) {
+    cl_int status = start_chain(self, range);
+    if (status == CL_SUCCESS) status = for_stages(self, stage_fill_guards);
+    check_status(L, status, "prepare a checked launch");
+    reach_start(self, range);
+    copy_in(L, self);
+    check_status(L, bind_stages(self, true), "prepare a checked launch");
+    if (!self->is_postponed) watch_fences(self);
+    range->wait_count = self->chain.last != NULL;
+    range->wait = self->chain.last ? &self->chain.last : NULL;
     return &self->ran;
 }
 
-static cl_int queue_copies_out(Inspection *self, const Range *range) {
-    cl_command_queue queue = range->queue->handle;
+static cl_int queue_copies_out(Inspection *self) {
+    chain_advance(&self->chain, clRetainEvent(self->chain.next = self->ran));
     cl_int status = bind_stages(self, false);
-    for (int i = 0; i < self->stage_count && status == CL_SUCCESS; i++)
-        if (self->stages[i].window) status = stage_copy_out(&self->stages[i], queue, self->ran);
-    if (status != CL_SUCCESS) return status;
-    return clEnqueueBarrierWithWaitList(queue, 0, NULL, &self->done);
+    return status == CL_SUCCESS ? for_stages(self, stage_copy_out) : status;
 }
 
 /* Pushes a message if the launch did wrong. Oclgrind's comes first, because it has a line. */
 static bool push_fault(lua_State *L, const Inspection *self) {
     if (self->context->state->simulated) {
-        module_call(L, "clua.testing.oclgrind", "new_faults", 0, 1);
+        char name[1024] = ""; /* as the driver knows it */
+        if (self->kernel->object.open)
+            clGetKernelInfo(self->kernel->handle, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+        lua_pushstring(L, name);
+        module_call(L, "clua.testing.oclgrind", "new_faults", 1, 1);
         if (!lua_isnil(L, -1)) return true;
         lua_pop(L, 1);
     }
@@ -268,10 +280,10 @@ static bool push_fault(lua_State *L, const Inspection *self) {
 /* A user event that a script made is never waited for, and with `patient` unset nothing else that
  * might be one. */
 static bool comes_to_end(lua_State *L, const Inspection *self, bool patient) {
-    if (self->context->closed || !event_is_pending(self->done)) return true;
+    if (self->context->closed || !event_is_pending(self->chain.last)) return true;
     if (gates_pending(self->context->handle) || (!patient && any_overdue(L, self->context)))
         return false;
-    clWaitForEvents(1, &self->done);
+    clWaitForEvents(1, &self->chain.last);
     return true;
 }
 
@@ -318,12 +330,12 @@ static void postpone(lua_State *L, int index) {
 void inspection_end(lua_State *L, int index, const Range *range, cl_event *event) {
     Inspection *self = lua_touserdata(L, index);
     if (event) clRetainEvent(*event = self->ran);
-    cl_int status = queue_copies_out(self, range);
+    cl_int status = queue_copies_out(self);
     if (status == CL_SUCCESS && self->is_postponed) {
         postpone(L, index);
         return;
     }
-    if (status == CL_SUCCESS) status = clWaitForEvents(1, &self->done);
+    if (status == CL_SUCCESS) status = clWaitForEvents(1, &self->chain.last);
     if (self->watched) fence_unwatch(self->watched);
     self->watched = NULL;
     if (status != CL_SUCCESS)

@@ -10,8 +10,9 @@ typedef struct Inspection Inspection;
  * ready. The kernel is at `kernel_index`. May run the collector. */
 Inspection *inspection_push(lua_State *L, int kernel_index, int first_argument);
 
-/* With all arguments bound, swaps in the stand-ins. Returns the place for the kernel's event. */
-cl_event *inspection_begin(lua_State *L, Inspection *inspection, const Range *range);
+/* With all arguments bound, swaps in the stand-ins, and makes the range wait for them. Returns the
+ * place for the kernel's event. */
+cl_event *inspection_begin(lua_State *L, Inspection *inspection, Range *range);
 
 /* With the kernel queued: waits for it, and raises what it did wrong. If it is held up by an event
  * that only the caller can complete, that is left to a later launch or to core.settle_checks.

@@ -131,7 +131,7 @@ static void enqueue(lua_State *L, Kernel *kernel, const Range *range, cl_event *
     queue_note_command(range->queue);
 }
 
-static void enqueue_checked(lua_State *L, Kernel *kernel, const Range *range, cl_event *event) {
+static void enqueue_checked(lua_State *L, Kernel *kernel, Range *range, cl_event *event) {
     Inspection *inspection = inspection_push(L, KERNEL_INDEX, FIRST_ARGUMENT);
     int index = lua_gettop(L);
     bind_arguments(L, kernel, range->queue);

@@ -1,10 +1,8 @@
 #include "launch/stage.h"
 
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
-
-#include "core/poison.h"
-#include "core/value.h"
 
 /* A guard zone is as long as its buffer, in whole pages, up to this. */
 #define LONGEST_GUARD (256 * KIB)
@@ -46,6 +44,8 @@ static cl_int create_exact(const Context *context, Stage *stage) {
     cl_int status;
     stage->whole = clCreateBuffer(context->handle, stage->access, stage->total, NULL, &status);
     if (status != CL_SUCCESS) return status;
+    stage->scratch = malloc(stage->total);
+    if (!stage->scratch) return CL_OUT_OF_HOST_MEMORY;
     stage->window = stage->whole;
     return clRetainMemObject(stage->window);
 }
@@ -70,76 +70,44 @@ void stage_release(Context *context, Stage *stage) {
     if (stage->original) clReleaseMemObject(stage->original);
     if (stage->window) clReleaseMemObject(stage->window);
     if (stage->whole) clReleaseMemObject(stage->whole);
+    free(stage->scratch);
     pool_uncount(context, stage->counted);
 }
 
-cl_int stage_fill_guards(const Stage *stage, cl_command_queue queue) {
-    if (!stage->margin) return CL_SUCCESS;
+static cl_int fill(const Stage *stage, Chain *chain, size_t start, size_t end) {
     uint32_t pattern[FILL_WIDTH / sizeof(uint32_t)];
     for (size_t i = 0; i < COUNT_OF(pattern); i++) pattern[i] = stage->guard;
+    return chain_advance(chain, clEnqueueFillBuffer(chain->queue, stage->whole, pattern, FILL_WIDTH,
+                                                    start, end - start, AFTER(chain)));
+}
+
+cl_int stage_fill_guards(const Stage *stage, Chain *chain) {
+    if (!stage->margin) return CL_SUCCESS;
     size_t rear = stage->margin + stage->size / FILL_WIDTH * FILL_WIDTH;
-    cl_int status = clEnqueueFillBuffer(queue, stage->whole, pattern, FILL_WIDTH, 0, stage->margin,
-                                        0, NULL, NULL);
-    if (status != CL_SUCCESS) return status;
-    return clEnqueueFillBuffer(queue, stage->whole, pattern, FILL_WIDTH, rear, stage->total - rear,
-                               0, NULL, NULL);
+    cl_int status = fill(stage, chain, 0, stage->margin);
+    return status == CL_SUCCESS ? fill(stage, chain, rear, stage->total) : status;
 }
 
-static cl_int take_snapshot(const Stage *stage, cl_command_queue queue) {
-    if (!stage->needs_snapshot) return CL_SUCCESS;
-    return clEnqueueCopyBuffer(queue, stage->source, stage->original, 0, 0, stage->size, 0, NULL,
-                               NULL);
+static cl_int copy(Chain *chain, cl_mem source, size_t from, cl_mem target, size_t to,
+                   size_t size) {
+    if (!size) return CL_SUCCESS;
+    return chain_advance(
+        chain, clEnqueueCopyBuffer(chain->queue, source, target, from, to, size, AFTER(chain)));
 }
 
-cl_int stage_copy_in(const Stage *stage, cl_command_queue queue) {
-    if (!stage->size) return CL_SUCCESS;
-    cl_int status = clEnqueueCopyBuffer(queue, stage->source, stage->whole, 0, stage->margin,
-                                        stage->size, 0, NULL, NULL);
-    return status == CL_SUCCESS ? take_snapshot(stage, queue) : status;
+static cl_int take_snapshot(const Stage *stage, Chain *chain) {
+    return copy(chain, stage->source, 0, stage->original, 0,
+                stage->needs_snapshot ? stage->size : 0);
 }
 
-cl_int stage_copy_out(const Stage *stage, cl_command_queue queue, cl_event kernel) {
-    if (!stage->size || !stage->writable) return CL_SUCCESS;
-    return clEnqueueCopyBuffer(queue, stage->whole, stage->source, stage->margin, 0, stage->size, 1,
-                               &kernel, NULL);
+cl_int stage_copy_in(const Stage *stage, Chain *chain) {
+    cl_int status = copy(chain, stage->source, 0, stage->whole, stage->margin, stage->size);
+    return status == CL_SUCCESS ? take_snapshot(stage, chain) : status;
 }
 
-static bool is_poison(const Stage *stage, const char *bytes, size_t offset) {
-    return offset + 4 <= stage->size && LOAD(uint32_t, bytes + offset) == POISON_WORD;
-}
-
-static cl_int write_runs(const Stage *stage, cl_command_queue queue, const char *bytes) {
-    cl_int status = CL_SUCCESS;
-    for (size_t start = 0; start < stage->size && status == CL_SUCCESS; start += 4) {
-        size_t end = start;
-        while (end < stage->size && !is_poison(stage, bytes, end)) end += 4;
-        if (end > start)
-            status = clEnqueueWriteBuffer(queue, stage->whole, CL_TRUE, start,
-                                          min_size(end, stage->size) - start, bytes + start, 0,
-                                          NULL, NULL);
-        start = end;
-    }
-    return status;
-}
-
-/* Oclgrind counts bytes as initialised after a write or a copy, but not after a mapping for reading
- * and writing. So the poison survives where the kernel leaves it, and hides nothing. */
-cl_int stage_copy_written(const Stage *stage, cl_command_queue queue) {
-    if (!stage->size) return CL_SUCCESS;
-    char *bytes = malloc(stage->size), *mapped = NULL;
-    if (!bytes) return CL_OUT_OF_HOST_MEMORY;
-    cl_int status =
-        clEnqueueReadBuffer(queue, stage->source, CL_TRUE, 0, stage->size, bytes, 0, NULL, NULL);
-    if (status == CL_SUCCESS)
-        mapped = clEnqueueMapBuffer(queue, stage->whole, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                    stage->size, 0, NULL, NULL, &status);
-    if (mapped) {
-        memcpy(mapped, bytes, stage->size);
-        status = clEnqueueUnmapMemObject(queue, stage->whole, mapped, 0, NULL, NULL);
-    }
-    if (status == CL_SUCCESS) status = write_runs(stage, queue, bytes);
-    free(bytes);
-    return status == CL_SUCCESS ? take_snapshot(stage, queue) : status;
+cl_int stage_copy_out(const Stage *stage, Chain *chain) {
+    return copy(chain, stage->whole, stage->margin, stage->source, 0,
+                stage->writable ? stage->size : 0);
 }
 
 /* Changed bytes, counted from the start of the data. */

@@ -94,6 +94,7 @@ end
 ---@return string[]|string for_busted or the problem
 local function parse(arguments)
   local settings, for_busted, position = { jobs = 1, checked = true }, { [0] = "clua test" }, 1
+  for_busted[1] = "--ignore-lua" -- a .busted that names an interpreter is meant for plain busted
   while arguments[position] do
     local word = arguments[position]:gsub("^%-j(%d)", "--jobs=%1")
     arguments[position] = word

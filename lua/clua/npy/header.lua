@@ -91,6 +91,11 @@ function header.read(file)
     error(("its header has %d bytes, and the limit is %d"):format(length, LONGEST), 0)
   end
   local text = read_exactly(file, length)
+  if major < 3 then
+    text = text:gsub("[\x80-\xff]", function(latin1)
+      return utf8.char(latin1:byte())
+    end)
+  end
   local fields, position = parse(text, 1, 0)
   local is_valid = not text:find("%S", position)
     and type(fields) == "table"
@@ -106,16 +111,23 @@ local function tuple(items)
   return "(" .. table.concat(items, ", ") .. (#items == 1 and ",)" or ")")
 end
 
+--- Escapes were kept as they were read.
+---@param text string
+---@return string
+local function quote(text)
+  local mark = text:find "'" and '"' or "'"
+  return mark .. text .. mark
+end
+
 ---@param descr clua.NpyDescr
 ---@return string
 local function descr_text(descr)
   if type(descr) == "string" then
-    return "'" .. descr .. "'"
+    return quote(descr)
   end
   local fields = {}
   for index, field in ipairs(descr) do
-    fields[index] =
-      tuple { "'" .. field[1] .. "'", descr_text(field[2]), field[3] and tuple(field[3]) }
+    fields[index] = tuple { quote(field[1]), descr_text(field[2]), field[3] and tuple(field[3]) }
   end
   return "[" .. table.concat(fields, ", ") .. "]"
 end

@@ -1,59 +1,33 @@
 --- What `require "clua.busted"` does: it adds assertions to luassert, and turns checked mode on.
-local check = require "clua.check"
 local core = require "clua.core"
 
 local busted = {}
 
---- Each returns whether it holds, and a report. The number is that of its arguments, of which the
---- last is a table of options.
----@type table<string, { [1]: integer, [2]: fun(...): boolean, string }>
+--- The function behind each assertion, which returns whether it holds and a report, and the number
+--- of its arguments. The last of those is a table of options.
+---@type table<string, { module: string, name: string, count: integer }>
 local ASSERTIONS = {
-  all_close = {
-    3,
-    function(...)
-      return require("clua.testing.compare").allclose(...)
-    end,
-  },
-  all_equal = {
-    3,
-    function(expected, actual, options)
-      if options ~= nil then
-        check.fail "all_equal takes no options: use all_close for a tolerance"
-      end
-      return require("clua.testing.compare").allclose(expected, actual, { rtol = 0 })
-    end,
-  },
-  agree = {
-    3,
-    function(...)
-      return require("clua.testing.differential").agree(...)
-    end,
-  },
-  for_all = {
-    2,
-    function(...)
-      return require("clua.testing.property").for_all(...)
-    end,
-  },
-  matches_snapshot = {
-    3,
-    function(...)
-      return require("clua.testing.snapshot").matches(...)
-    end,
-  },
+  all_close = { module = "compare", name = "allclose", count = 3 },
+  all_equal = { module = "compare", name = "all_equal", count = 3 },
+  agree = { module = "differential", name = "agree", count = 3 },
+  for_all = { module = "property", name = "for_all", count = 2 },
+  matches_snapshot = { module = "snapshot", name = "matches", count = 3 },
 }
 
 --- A string in place of the options, or after them, is the user's own message, as in luassert.
----@param count integer
----@param test fun(...): boolean, string
+--- The function also learns whether the assertion is negated.
+---@param entry { module: string, name: string, count: integer }
 ---@return function
-local function assertion(count, test)
+local function assertion(entry)
+  local count = entry.count
   return function(state, given)
     local arguments, message = table.move(given, 1, count, 1, {}), given[count + 1]
     if type(arguments[count]) == "string" then
       arguments[count], message = nil, arguments[count]
     end
-    local holds, report = test(table.unpack(arguments, 1, count))
+    arguments[count + 1] = not state.mod
+    local test = require("clua.testing." .. entry.module)[entry.name]
+    local holds, report = test(table.unpack(arguments, 1, count + 1))
     report = holds and "expected a difference, but " .. report or report
     state.failure_message = message and message .. "\n" .. report or report
     return holds
@@ -77,7 +51,7 @@ local is_installed = false
 function busted.install()
   local luassert = require "luassert"
   for name, entry in pairs(ASSERTIONS) do
-    luassert:register("assertion", name, assertion(entry[1], entry[2]))
+    luassert:register("assertion", name, assertion(entry))
   end
   if is_installed then
     return

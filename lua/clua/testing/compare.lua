@@ -202,4 +202,16 @@ function compare.allclose(expected, actual, options)
   return not text, text or "all elements agree"
 end
 
+---@param expected any
+---@param actual any
+---@param options nil
+---@return boolean
+---@return string report
+function compare.all_equal(expected, actual, options)
+  if options ~= nil then
+    check.fail "all_equal takes no options: use all_close for a tolerance"
+  end
+  return compare.allclose(expected, actual, { rtol = 0 })
+end
+
 return compare

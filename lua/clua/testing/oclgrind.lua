@@ -7,6 +7,10 @@ local DRIVER = "liboclgrind-rt-icd.so"
 local FOLDERS = { "/usr/lib/oclgrind", "/usr/local/lib", "/usr/lib", "/usr/lib64" }
 local MOST_SHOWN = 10
 
+--- The optimiser drops faulty code. Inlining a function that takes a `restrict` pointer or returns
+--- a struct leaves an LLVM intrinsic that Oclgrind 21.10 cannot run.
+local BUILD_OPTIONS = "-cl-opt-disable -Dalways_inline= -D__always_inline__="
+
 ---@type string
 local log_path
 
@@ -38,7 +42,7 @@ function oclgrind.select(driver)
     CLUA_DEVICE = "oclgrind",
     OCLGRIND_DATA_RACES = "1",
     OCLGRIND_UNINITIALIZED = "1",
-    OCLGRIND_BUILD_OPTIONS = "-cl-opt-disable", -- the optimiser drops faulty code, and lines
+    OCLGRIND_BUILD_OPTIONS = BUILD_OPTIONS,
     OCLGRIND_MAX_ERRORS = "2000000000", -- it counts over the whole process
     OCLGRIND_LOG = log_path,
   } do
@@ -124,13 +128,19 @@ local function describe(fault)
 end
 
 --- What has been logged since the last call, with faults of one kind at one place merged.
+--- Oclgrind loses track of what is initialised in a buffer that the host writes in pieces, so such
+--- reports count only for the kernel that ran on stand-ins.
+---@param checked_kernel? string
 ---@return string?
-function oclgrind.new_faults()
+function oclgrind.new_faults(checked_kernel)
   if log_file:seek "end" == 0 then
     return nil
   end
   local distinct, by_key = {}, {}
   drain_log(function(fault)
+    if fault.title:lower():find "uninitiali" and fault.kernel ~= checked_kernel then
+      return
+    end
     table.sort(fault.places)
     local key = table.concat({ fault.title, fault.kernel or "", table.unpack(fault.places) }, "\n")
     distinct[#distinct + 1] = not by_key[key] and fault or nil

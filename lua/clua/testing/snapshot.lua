@@ -33,12 +33,15 @@ end
 ---@param path string
 ---@param actual clua.Array
 ---@param options? clua.Tolerance
+---@param is_negated? boolean then `actual` is what the file must not hold
 ---@return boolean
 ---@return string report
-function snapshot.matches(path, actual, options)
+function snapshot.matches(path, actual, options, is_negated)
   check.value(path, "string", "the snapshot's path")
   actual = npy.as_saved(check.value(actual, "array", "the actual value"))
-  if os.getenv "CLUA_UPDATE_SNAPSHOTS" ~= "1" then
+  if is_negated and not core.stat(path) then
+    check.fail("the snapshot %s is missing", path)
+  elseif is_negated or os.getenv "CLUA_UPDATE_SNAPSHOTS" ~= "1" then
     return compare_with_file(path, actual, options)
   end
   local is_written, report = compare.allclose(actual, actual, options)

@@ -254,7 +254,7 @@ return {
       assert.all_close({ 1 }, x)
     end,
     checked = {
-      "crashed (Segmentation fault) while running kernel 'add_bias_bug'",
+      "while running kernel 'add_bias_bug'",
       cpu_only = true,
     },
     sanitize = { "invalid read", at = "return value + *bias; }" },

@@ -8,10 +8,12 @@ local hooks = {}
 local BLOCKS = { file = true, describe = true, it = true, pending = true }
 
 --- Raises what the kernels queued so far did wrong.
-function hooks.settle()
+local function settle()
   if core.settle_checks() then
     -- Work behind a user event makes this an error, and a later spec may be about to set it.
-    pcall(core.methods.context.finish, core.default_context())
+    pcall(function()
+      core.default_context():finish()
+    end)
   end
   local faults = core.simulated() and require("clua.testing.oclgrind").new_faults()
   if faults then
@@ -43,12 +45,9 @@ function hooks.install(busted, observer)
     end
     local status = safe(descriptor, run, element)
     if run == element.run then
-      -- After a failure too, so that nothing is left to fail the next spec.
-      local settled = status:success() and safe(descriptor, hooks.settle, element)
-      status = settled or status
-      if not (settled and settled:success()) then
-        pcall(hooks.settle)
-      end
+      status = status:success() and safe(descriptor, settle, element) or status
+      repeat -- a block fails once, and leaves no fault to the next
+      until status:success() or pcall(settle)
     end
     return status
   end

@@ -127,10 +127,7 @@ end
 ---@return string?
 function Supervisor:cause_of_death(worker, status, signal)
   if worker.stopped_for == "timeout" then
-    return ("timed out after %g seconds%s"):format(
-      self.suite.settings.timeout,
-      kernel_clause(worker)
-    )
+    return ("timed out after %g s%s"):format(self.suite.settings.timeout, kernel_clause(worker))
   elseif worker.fatal then
     return worker.fatal
   elseif signal then
