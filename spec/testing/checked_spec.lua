@@ -144,8 +144,8 @@ describe("checked mode", function()
   end)
 
   it("works on other queues, and returns the kernel's event", function()
-    local modes = cl.default_context().device.queue_properties or {}
-    for _, out_of_order in ipairs { false, next(modes) ~= nil } do
+    local modes = cl.default_context().device.queue_properties
+    for _, out_of_order in ipairs { false, modes.out_of_order or nil } do
       local queue <close>, x = cl.queue { out_of_order = out_of_order }, cl.zeros(2, "int")
       local first = program.poke:enqueue(1, x, 0)
       local second = program.poke:enqueue({ 1, queue = queue, wait = first }, x, 1)
@@ -182,11 +182,11 @@ describe("checked mode", function()
   end)
 
   it("lets a launch overtake a held one on an out-of-order queue", function()
-    local gate, held, free = cl.user_event(), cl.zeros(1, "int"), cl.zeros(1, "int")
-    local queue <close> = cl.queue { out_of_order = true }
     if cl.default_context().device.platform ~= "Portable Computing Language" then
       pending "a driver need not reorder, and only PoCL is known to"
     end
+    local gate, held, free = cl.user_event(), cl.zeros(1, "int"), cl.zeros(1, "int")
+    local queue <close> = cl.queue { out_of_order = true }
     cl.finish()
     program.poke({ 1, queue = queue, wait = gate }, held, 0)
     program.poke:enqueue({ 1, queue = queue }, free, 0):wait()
@@ -217,6 +217,18 @@ describe("checked mode", function()
       cl.run(program.poke, 1, { 1, 2 }, 2)
     end, "past the end")
     assert.is_false(cl.checked())
+  end)
+
+  it("covers a kernel written in Lua", function()
+    local fill = cl.kernel(function(out)
+      out[cl.global_id(1)] = 7
+    end)
+    local out = cl.empty(2, "int")
+    cl.run(fill, 2, out)
+    assert.all_equal({ 7, 7 }, out)
+    assert.agree(function(expected)
+      expected[1], expected[2] = 7, 7
+    end, fill, { range = 2, arguments = { cl.empty(2, "int") } })
   end)
 
   it("is on for a script with --check", function()

@@ -50,7 +50,7 @@ end
 ---@param what any
 ---@return clua.Kernel
 local function kernel_for(context, what)
-  if core.class_of(what) == "kernel" then
+  if core.class_of(what) == "kernel" or core.class_of(what) == "lua_kernel" then
     return what
   elseif programs.is_program(what) then
     return pick(what)

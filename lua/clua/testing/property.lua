@@ -10,7 +10,7 @@ local modes = require "clua.launch.modes"
 local property = {}
 
 local OPTIONS = {
-  reference = "kernel|function|table",
+  reference = "kernel|lua_kernel|function",
   holds = "function",
   inputs = "table",
   range = "number|table|function",
