@@ -1,11 +1,8 @@
---- Writes docs/reference.md from types/clua, or with --check compares it. Either way, it fails if a
---- public name has no definition.
-local cl = require "clua"
-local core = require "clua.core"
+--- Writes docs/reference.md and the definitions that follow from others, or with --check compares
+--- them. Either way, it fails if a public name has no definition.
 local files = require "clua.files"
 local sections = dofile("tools/definitions.lua").read() --[=[@as tools.Section[]]=]
 
-local PAGE = "docs/reference.md"
 local HEAD = [[
 # Reference
 
@@ -109,53 +106,13 @@ local function render()
   return table.concat(lines, "\n")
 end
 
---- The names that each class has, under keys such as "clua.array".
----@return table<string, table<string, boolean>>
-local function defined_names()
-  local defined, parents = {}, {}
-  for _, section in ipairs(sections) do
-    for _, class in ipairs(section.classes) do
-      local key = class.name:lower()
-      defined[key] = defined[key] or { close = true }
-      parents[key] = class.parents:lower():match "[%w.]+" or parents[key]
-      for _, members in ipairs { class.fields, class.functions } do
-        for _, member in ipairs(members) do
-          defined[key][member.name:gsub("%?$", "")] = true
-        end
-      end
-    end
+local derived, problems = dofile "tools/coverage.lua"(sections)
+for path, text in pairs { ["docs/reference.md"] = render(), ["types/clua/derived.lua"] = derived } do
+  if ... ~= "--check" then
+    assert(files.replace(path, text))
+  elseif files.read(path) ~= text then
+    problems[#problems + 1] = path .. " is out of date: run ./dev reference"
   end
-  parents["clua.context"] = "clua" -- each constructor is also its method
-  for key, parent in pairs(parents) do
-    setmetatable(defined[key], { __index = defined[parent] })
-  end
-  return defined
-end
-
----@return string[]
-local function find_problems()
-  local defined, problems = defined_names(), {}
-  local function require_all(class, members)
-    local names = defined[class:gsub("_", "")]
-    for name in pairs(names and members or {}) do
-      problems[#problems + 1] = not names[name] and ("%s.%s has no definition"):format(class, name)
-        or nil
-    end
-  end
-  require_all("clua", cl)
-  for class, methods in pairs(core.methods) do
-    require_all("clua." .. class, methods)
-    require_all("clua." .. class, core.fields[class])
-  end
-  table.sort(problems)
-  return problems
-end
-
-local page, problems = render(), find_problems()
-if ... ~= "--check" then
-  assert(files.replace(PAGE, page))
-elseif files.read(PAGE) ~= page then
-  problems[#problems + 1] = PAGE .. " is out of date: run ./dev reference"
 end
 for _, problem in ipairs(problems) do
   io.stderr:write("types/clua: ", problem, "\n")

@@ -216,6 +216,17 @@ describe("clua_push_array", function()
     end, "clua_open has not been called")
   end)
 
+  it("lets go of buffers that the host has released, with no help from the script", function()
+    local host <close> = Host.open()
+    host:run "collectgarbage 'stop'"
+    local before, bytes = Host.held().references, ("\0"):rep(32 << 20)
+    for _ = 1, 30 do
+      host:push("x", host:keep(Host.c.buffer(host.context, bytes)))
+      host:release_buffers()
+      assert.is_true(Host.held().references - before < 15)
+    end
+  end)
+
   it("keeps expressions from writing a read-only buffer", function()
     local host <close> = Host.open()
     host:share("x", { 1, 2 }, Host.READ_ONLY)

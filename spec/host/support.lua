@@ -35,7 +35,7 @@ end
 
 function Host:start(options)
   options = options or {}
-  self.state = c.state(not options.base_library_only)
+  self.state = self.state or c.state(not options.base_library_only)
   local queue = not options.without_queue and self.queue or nil
   unwrap(c.clua_open(self.state, queue, options.memory_limit, options.cache, options.double))
 end

@@ -109,6 +109,16 @@ static void query_memory(lua_State *L, cl_mem memory, cl_mem_info what, size_t s
     check_status(L, clGetMemObjectInfo(memory, what, size, value, NULL), "use the host's buffer");
 }
 
+/* A dead array keeps a buffer alive that the host has released, and the collector cannot see that.
+ */
+static void pace_collector(lua_State *L, Shared *shared, Context *context, size_t size) {
+    if (shared->wrapped > 64 * MIB + pool_collection_cost(L, context)) {
+        shared->wrapped = 0;
+        pool_collect(L, context);
+    }
+    shared->wrapped += size;
+}
+
 static Storage *push_wrapped(lua_State *L, Shared *shared, Context *context, cl_mem memory) {
     cl_mem_object_type kind;
     cl_context owner;
@@ -121,6 +131,7 @@ static Storage *push_wrapped(lua_State *L, Shared *shared, Context *context, cl_
     if (kind != CL_MEM_OBJECT_BUFFER) fail(L, "the host's cl_mem is not a buffer");
     if (owner != context->handle)
         fail(L, "the host's buffer is not of the context of the queue that clua_open was given");
+    pace_collector(L, shared, context, size);
     Storage *storage = array_push_unbacked(L, &array_class, context, &basic_types[TYPE_UCHAR],
                                            &(Layout){.rank = 1, .shape = {(int64_t)size}})
                            ->storage;

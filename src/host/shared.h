@@ -9,6 +9,7 @@
 typedef struct Shared {
     Storage *held, *lent;
     bool has_sub_buffers;
+    size_t wrapped; /* bytes of the host's buffers, since the last collection for them */
 } Shared;
 
 /* Exposes the storage and lists it. Its memory no longer counts as clua's. */

@@ -103,6 +103,9 @@ static int new_state(lua_State *L) {
     lua_State *guest = lua_newstate(faults_lua_allocate, NULL);
     if (lua_toboolean(L, 1)) luaL_openlibs(guest);
     else luaL_requiref(guest, LUA_GNAME, luaopen_base, true);
+    /* Lua itself never recovers if memory runs out while it makes its first large buffer. */
+    luaL_Buffer first;
+    luaL_buffinitsize(guest, &first, 64 * KIB);
     lua_settop(guest, 0);
     lua_register(guest, "peek", peek);
     return push_handle(L, guest, CL_SUCCESS);

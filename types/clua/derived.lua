@@ -1,0 +1,174 @@
+---@meta
+--- Written by `./dev reference`, from the other files here.
+
+---@class clua.Array
+local Array = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Array:close() end
+
+---@class clua.Buffer
+local Buffer = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Buffer:close() end
+
+---@class clua.Context
+local Context = {}
+
+--- `arange([start,] stop [, step] [, type])`: from 0 by default, and without `stop`.
+---@param ... number|clua.Type
+---@return clua.Array
+function Context:arange(...) end
+
+--- An array of a table's values, or a copy of an array.
+---@param values table|number|boolean|clua.Array
+---@param type? clua.Type
+---@return clua.Array
+function Context:array(values, type) end
+
+--- Untyped memory, which fits any pointer parameter.
+---@param contents integer|string A size, or the bytes.
+---@param options? { access?: "read_write"|"read_only"|"write_only", host?: "copy"|"use"|"alloc" }
+---@return clua.Buffer
+function Context:buffer(contents, options) end
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Context:close() end
+
+--- An array with any contents.
+---@param shape clua.Shape
+---@param type? clua.Type
+---@return clua.Array
+function Context:empty(shape, type) end
+
+--- The same with any contents.
+---@param model clua.Array
+---@param type? clua.Type
+---@return clua.Array
+function Context:empty_like(model, type) end
+
+--- Waits for all queued work.
+function Context:finish() end
+
+--- A one-dimensional array of the bytes.
+---@param bytes string
+---@param type clua.Type
+---@return clua.Array
+function Context:frombytes(bytes, type) end
+
+--- An array of one value.
+---@param shape clua.Shape
+---@param value any
+---@param type? clua.Type
+---@return clua.Array
+function Context:full(shape, value, type) end
+
+--- `count` evenly spaced values, with both ends.
+---@param start number
+---@param stop number
+---@param count integer
+---@param type? clua.Type
+---@return clua.Array
+function Context:linspace(start, stop, count, type) end
+
+--- Reads an array from a NumPy .npy file.
+---@param path string
+---@return clua.Array
+function Context:load(path) end
+
+--- An array of ones.
+---@param shape clua.Shape
+---@param type? clua.Type
+---@return clua.Array
+function Context:ones(shape, type) end
+
+--- Builds a program from source text or a description.
+---@param description string|clua.ProgramDescription
+---@return clua.Program
+function Context:program(description) end
+
+--- A generator of random arrays. A seed gives the same values on every device.
+---@param seed? integer By default, one from `math.random`.
+---@param options? { stream?: integer, position?: integer } Each stream is a sequence of its own.
+---@return clua.Random
+function Context:random(seed, options) end
+
+--- Builds, launches and waits, and returns the kernel's seconds.
+---@param what string|table|clua.Program|clua.Kernel Source, a file name, a program or its description with `kernel=`.
+---@param range integer|clua.Range
+---@param ... any
+---@return number
+function Context:run(what, range, ...) end
+
+--- Counts since the context opened.
+---@return clua.Stats
+function Context:stats() end
+
+--- An array of `f(i, j, ...)`, computed in Lua.
+---@param shape clua.Shape
+---@param type clua.Type
+---@param f fun(...: integer): any
+---@return clua.Array
+function Context:tabulate(shape, type, f) end
+
+--- Collects garbage and gives pooled memory back to the driver.
+function Context:trim() end
+
+--- An event that the script ends, with `event:complete()`.
+---@return clua.Event
+function Context:user_event() end
+
+--- An array of zeros.
+---@param shape clua.Shape
+---@param type? clua.Type
+---@return clua.Array
+function Context:zeros(shape, type) end
+
+--- Zeros with the shape, type and context of another array.
+---@param model clua.Array
+---@param type? clua.Type
+---@return clua.Array
+function Context:zeros_like(model, type) end
+
+---@class clua.Device
+local Device = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Device:close() end
+
+---@class clua.Event
+local Event = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Event:close() end
+
+---@class clua.Kernel
+local Kernel = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Kernel:close() end
+
+---@class clua.LuaKernel
+local LuaKernel = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function LuaKernel:close() end
+
+---@class clua.Queue
+local Queue = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Queue:close() end
+
+---@class clua.Struct
+local Struct = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Struct:close() end
+
+---@class clua.Ufunc
+local Ufunc = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Ufunc:close() end
