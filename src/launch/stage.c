@@ -25,7 +25,12 @@ static void count_memory(lua_State *L, Context *context, Stage *stage) {
     stage->counted = wanted;
 }
 
-/* PoCL-Remote can only cut a sub-buffer from a buffer that has not been used yet. */
+static cl_int share(cl_mem memory, cl_mem *holder) {
+    cl_int status = clRetainMemObject(memory);
+    if (status == CL_SUCCESS) *holder = memory;
+    return status;
+}
+
 static cl_int create_guarded(const Context *context, Stage *stage) {
     cl_int status;
     bool fenced =
@@ -33,6 +38,7 @@ static cl_int create_guarded(const Context *context, Stage *stage) {
     stage->whole = fenced ? fence_buffer(context->handle, stage->total, &stage->fence, &status)
                           : clCreateBuffer(context->handle, 0, stage->total, NULL, &status);
     if (status != CL_SUCCESS) return status;
+    if (!stage->margin) return share(stage->whole, &stage->window);
     cl_buffer_region region = {stage->margin, stage->total - stage->margin};
     if (stage->is_constant) region.size = min_size(region.size, context->traits.max_constant_size);
     stage->window =
@@ -45,24 +51,24 @@ static cl_int create_exact(const Context *context, Stage *stage) {
     stage->whole = clCreateBuffer(context->handle, stage->access, stage->total, NULL, &status);
     if (status != CL_SUCCESS) return status;
     stage->scratch = malloc(stage->total);
-    if (!stage->scratch) return CL_OUT_OF_HOST_MEMORY;
-    stage->window = stage->whole;
-    return clRetainMemObject(stage->window);
+    return stage->scratch ? share(stage->whole, &stage->window) : CL_OUT_OF_HOST_MEMORY;
 }
 
 void stage_allocate(lua_State *L, Context *context, Stage *stage) {
     bool exact = context->state->simulated;
     size_t unit = max_size((size_t)sysconf(_SC_PAGESIZE), context->traits.alignment);
-    stage->margin = exact ? 0 : round_up(min_size(stage->size + 1, LONGEST_GUARD), unit);
-    stage->total =
-        exact ? max_size(stage->size, 1) : round_up(stage->size, unit) + 2 * stage->margin;
+    stage->guard_size = exact ? 0 : round_up(min_size(stage->size + 1, LONGEST_GUARD), unit);
+    /* A zone before the data takes a sub-buffer, and those crash PoCL-Remote 7.1. */
+    stage->margin = context->traits.is_remote ? 0 : stage->guard_size;
+    stage->total = exact ? max_size(stage->size, 1)
+                         : stage->margin + round_up(stage->size, unit) + stage->guard_size;
     stage->is_compared = !stage->writable && stage->size;
     stage->needs_snapshot &= stage->is_compared;
     count_memory(L, context, stage);
     cl_int status = exact ? create_exact(context, stage) : create_guarded(context, stage);
     if (status == CL_SUCCESS && stage->needs_snapshot)
         stage->original = clCreateBuffer(context->handle, 0, stage->size, NULL, &status);
-    else if (status == CL_SUCCESS) status = clRetainMemObject(stage->original = stage->source);
+    else if (status == CL_SUCCESS) status = share(stage->source, &stage->original);
     check_status(L, status, "allocate a guarded buffer");
 }
 
@@ -82,9 +88,9 @@ static cl_int fill(const Stage *stage, Chain *chain, size_t start, size_t end) {
 }
 
 cl_int stage_fill_guards(const Stage *stage, Chain *chain) {
-    if (!stage->margin) return CL_SUCCESS;
+    if (!stage->guard_size) return CL_SUCCESS;
     size_t rear = stage->margin + stage->size / FILL_WIDTH * FILL_WIDTH;
-    cl_int status = fill(stage, chain, 0, stage->margin);
+    cl_int status = stage->margin ? fill(stage, chain, 0, stage->margin) : CL_SUCCESS;
     return status == CL_SUCCESS ? fill(stage, chain, rear, stage->total) : status;
 }
 
@@ -140,8 +146,10 @@ typedef struct Piece {
 
 /* Reads two pieces, one after the other, into `bytes`. */
 static void read_pair(lua_State *L, cl_command_queue queue, Piece a, Piece b, char *bytes) {
-    cl_int status =
-        clEnqueueReadBuffer(queue, a.memory, CL_FALSE, a.offset, a.size, bytes, 0, NULL, NULL);
+    cl_int status = CL_SUCCESS;
+    if (a.size)
+        status =
+            clEnqueueReadBuffer(queue, a.memory, CL_FALSE, a.offset, a.size, bytes, 0, NULL, NULL);
     if (status == CL_SUCCESS)
         status = clEnqueueReadBuffer(queue, b.memory, CL_FALSE, b.offset, b.size, bytes + a.size, 0,
                                      NULL, NULL);
@@ -155,7 +163,7 @@ static Damage find_overrun(lua_State *L, const Stage *stage, cl_command_queue qu
     read_pair(L, queue, (Piece){stage->whole, 0, stage->margin}, (Piece){stage->whole, end, rest},
               bytes);
     Damage damage = guard_damage(stage, bytes + stage->margin, end, rest);
-    if (!damage.found) damage = guard_damage(stage, bytes, 0, stage->margin);
+    if (!damage.found && stage->margin) damage = guard_damage(stage, bytes, 0, stage->margin);
     lua_pop(L, 1);
     return damage;
 }
@@ -191,7 +199,7 @@ static bool push_report(lua_State *L, const Stage *stage, const char *deed, Dama
 }
 
 bool stage_push_fault(lua_State *L, const Stage *stage, cl_command_queue idle_queue) {
-    Damage damage = stage->margin ? find_overrun(L, stage, idle_queue) : (Damage){0};
+    Damage damage = stage->guard_size ? find_overrun(L, stage, idle_queue) : (Damage){0};
     if (damage.found)
         return push_report(
             L, stage, damage.first < 0 ? "wrote before the start" : "wrote past the end", damage);

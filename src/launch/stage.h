@@ -32,6 +32,7 @@ typedef struct Stage {
     bool needs_snapshot; /* `source` may change, or be unreadable, before it is compared */
     uint32_t guard;
 
+    size_t guard_size;
     size_t margin, total; /* the bytes before the data, and in all */
     bool is_compared;     /* with `original`, after the kernel */
     size_t counted;       /* against the context's limit */
