@@ -205,7 +205,7 @@ static void reach_start(Inspection *self, const Range *range) {
         return;
     }
     self->is_postponed = true;
-    clRetainEvent(self->overdue = self->chain.last);
+    if (clRetainEvent(self->chain.last) == CL_SUCCESS) self->overdue = self->chain.last;
     /* It is too late for a snapshot, and the source may have changed by the inspection. */
     for (Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++)
         stage->is_compared &= stage->needs_snapshot;
@@ -256,8 +256,8 @@ cl_event *inspection_begin(lua_State *L, Inspection *self, Range *range) {
 }
 
 static cl_int queue_copies_out(Inspection *self) {
-    chain_advance(&self->chain, clRetainEvent(self->chain.next = self->ran));
-    cl_int status = bind_stages(self, false);
+    cl_int status = chain_advance(&self->chain, clRetainEvent(self->chain.next = self->ran));
+    if (status == CL_SUCCESS) status = bind_stages(self, false);
     return status == CL_SUCCESS ? for_stages(self, stage_copy_out) : status;
 }
 
@@ -329,8 +329,9 @@ static void postpone(lua_State *L, int index) {
 
 void inspection_end(lua_State *L, int index, const Range *range, cl_event *event) {
     Inspection *self = lua_touserdata(L, index);
-    if (event) clRetainEvent(*event = self->ran);
-    cl_int status = queue_copies_out(self);
+    cl_int status = event ? clRetainEvent(self->ran) : CL_SUCCESS;
+    if (event && status == CL_SUCCESS) *event = self->ran;
+    if (status == CL_SUCCESS) status = queue_copies_out(self);
     if (status == CL_SUCCESS && self->is_postponed) {
         postpone(L, index);
         return;
