@@ -13,16 +13,18 @@
 
 INLINE void sync_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 
-/* Writes an aligned vector past the cache. The barrier keeps the compiler from merging that with a
- * plain store. */
-#ifdef CAN_STREAM
+/* STREAM writes an aligned vector past the cache. Its barrier keeps the compiler from merging that
+ * with a plain store. */
+#ifdef STEERS_CACHE
 #define STREAM(value, at)                                                                          \
     do {                                                                                           \
         __builtin_nontemporal_store(value, at);                                                    \
         __asm__ volatile("");                                                                      \
     } while (0)
+#define PREFETCH_NEXT_LINE(at) __builtin_prefetch((const char *)((size_t)(at) + 64), 1)
 #else
 #define STREAM(value, at) (*(at) = (value))
+#define PREFETCH_NEXT_LINE(at)
 #endif
 
 /* An output of this many bytes would only push other data out of the cache. */
@@ -41,3 +43,28 @@ INLINE uint sum_so_far(local uint *sums, uint value) {
     }
     return value;
 }
+
+/* A warp is the items that can exchange values cheaply. NVIDIA's OpenCL has no sub-groups, but
+ * takes PTX. Elsewhere nothing is known to run together, so a warp's barrier is the group's. */
+#define WARP (GROUP < 32 ? GROUP : 32)
+#ifdef HAS_WARPS
+INLINE void sync_warp(void) { asm volatile("bar.warp.sync 0xffffffff;" ::: "memory"); }
+
+/* The value of the lane `distance` before this one. */
+INLINE uint warp_up(uint value, uint distance) {
+    asm volatile("shfl.sync.up.b32 %0, %0, %1, 0, 0xffffffff;" : "+r"(value) : "r"(distance));
+    return value;
+}
+
+/* A bit for each lane in which `bits & bit` is what it is in this one. */
+INLINE uint warp_agreement(uint bits, uint bit) {
+    uint lanes;
+    asm volatile("{ .reg .pred set; and.b32 %0, %1, %2; setp.ne.u32 set, %0, 0;"
+                 "vote.sync.ballot.b32 %0, set, 0xffffffff; @!set not.b32 %0, %0; }"
+                 : "=r"(lanes)
+                 : "r"(bits), "r"(bit));
+    return lanes;
+}
+#else
+#define sync_warp sync_group
+#endif

@@ -5,6 +5,8 @@ local types = require "clua.codegen.types"
 
 local operands = {}
 
+local WORDS = { "uchar", "ushort", [4] = "uint", [8] = "ulong", [16] = "uint4" }
+
 operands.array = require("clua.array.ufuncs").as_array
 
 ---@param value any
@@ -108,6 +110,18 @@ function operands.dense(array)
     return array:view(array.type), false
   end
   return array:copy(), true
+end
+
+--- Kernels that only move elements see them as words, so that all types of one size share a program.
+---@param array clua.Array
+---@return integer size of an element
+---@return string word
+---@return integer words in an element
+function operands.words(array)
+  local type_name = array.type
+  local size = type(type_name) == "string" and types.info[type_name].size or type_name.size
+  local word = math.min(size & -size, 16)
+  return size, WORDS[word], size // word
 end
 
 return operands

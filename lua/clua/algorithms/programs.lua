@@ -8,9 +8,10 @@ local programs = {}
 ---@class clua.Traits: clua.Target
 ---@field units integer
 ---@field local_bytes integer
+---@field bucket_bytes integer what a CPU core sorts within its cache
 ---@field has_warps boolean each 32 items run together, and kernels may use PTX
 ---@field groups_may_wait boolean a group that has started keeps running while others wait for it
----@field can_stream boolean
+---@field steers_cache boolean kernels may use Clang's built-ins for the cache
 ---@field built table<string, clua.Algorithm>
 
 --- How to build one variant of a file.
@@ -46,8 +47,8 @@ function programs.traits(context)
     local has_threads = device.platform == "Portable Computing Language" and device.type == "cpu"
     traits.units, traits.local_bytes = device.max_compute_units, device.local_mem_size
     traits.has_warps = device.platform == "NVIDIA CUDA"
-    traits.groups_may_wait, traits.can_stream = traits.has_warps or has_threads, has_threads
-    traits.built = {}
+    traits.groups_may_wait, traits.steers_cache = traits.has_warps or has_threads, has_threads
+    traits.bucket_bytes, traits.built = 1 << 17, {}
     known[context] = traits
   end
   return known[context]
@@ -61,7 +62,7 @@ end
 local function build(context, file, recipe, group)
   local traits, defines = programs.traits(context), recipe.defines or {}
   defines.GROUP, defines.ON_CPU = group, traits.is_cpu and 1 or 0
-  defines.CAN_STREAM = traits.can_stream
+  defines.STEERS_CACHE, defines.HAS_WARPS = traits.steers_cache, traits.has_warps and group >= 32
   local source = {
     core.shipped_kernel "algorithms/common.h",
     recipe.prelude or "",

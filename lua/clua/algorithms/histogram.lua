@@ -1,0 +1,137 @@
+--- Counting values by bin.
+local check = require "clua.check"
+local core = require "clua.core"
+local operands = require "clua.algorithms.operands"
+local programs = require "clua.algorithms.programs"
+
+local histogram = {}
+
+local pieces = programs.pieces
+
+local MOST_BINS = 1 << 30
+
+--- One row of 32-bit counts covers at most this many values.
+local MOST_PER_ROW = 1 << 31
+
+---@param value_type string
+---@param edge_type string
+---@return clua.Recipe
+local function describe(_, _, value_type, edge_type)
+  return { defines = { VALUE = value_type, EDGE = edge_type, LOCAL_BINS = 4096 } }
+end
+
+--- The float type that holds the array's values exactly, or as nearly as the device allows.
+---@param array clua.Array
+---@param info clua.TypeInfo
+---@return string
+local function edge_type_of(array, info)
+  local fits_float = info.size < 4 or info.name == "float"
+  return (fits_float or not next(array.context.device.double_fp_config or {})) and "float"
+    or "double"
+end
+
+---@param values clua.Array
+---@param range? number[]
+---@return number low
+---@return number high
+local function limits_of(values, range)
+  local low, high = 0.0, 1.0
+  if range then
+    low = check.value(range[1], "number", "the start of the range") + 0.0
+    high = check.value(range[2], "number", "the end of the range") + 0.0
+  elseif values.size > 0 then
+    local floats = values.type == "ulong" and values:astype "double" or values
+    low, high = floats:min() + 0.0, floats:max() + 0.0
+  end
+  if not (low <= high and high - low < math.huge) then
+    local hint = range and "" or ": give the option range"
+    check.fail(
+      "a histogram needs a finite range that does not fall, got %s to %s%s",
+      low,
+      high,
+      hint
+    )
+  end
+  return low - (low == high and 0.5 or 0), high + (low == high and 0.5 or 0)
+end
+
+---@param values clua.Array
+---@param bins any
+---@param range? number[]
+---@param type_name string
+---@return clua.Array
+local function edges_of(values, bins, range, type_name)
+  local context = values.context
+  if type(check.value(bins, "number|table|array", "the bins")) == "number" then
+    bins = operands.integer(bins, "the number of bins")
+    if bins < 1 or bins > MOST_BINS then
+      check.fail("a histogram has 1 to 2^30 bins, got %d", bins)
+    end
+    local low, high = limits_of(values, range)
+    return context:linspace(low, high, bins + 1, type_name)
+  elseif range then
+    check.fail "a histogram takes edges or a range, but not both"
+  end
+  local edges = context:array(bins, type_name)
+  if #edges.shape ~= 1 or #edges < 2 or #edges > MOST_BINS + 1 then
+    check.fail(
+      "the edges of a histogram must be a list of 2 to 2^30 + 1 numbers, got %s",
+      core.describe(bins)
+    )
+  elseif not edges[{ { 1, -2 } }]:le(edges[{ { 2, -1 } }]):all() then
+    check.fail "the edges of a histogram must not fall, or be NaN"
+  end
+  return edges
+end
+
+---@param values clua.Array
+---@param edges clua.Array
+---@return clua.Array
+local function count(values, edges)
+  local context, size, bins = values.context, values.size, #edges - 1
+  local traits = programs.traits(context)
+  local algorithm = programs.get(
+    context,
+    "histogram.cl",
+    values.type .. edges.type,
+    describe,
+    values.type,
+    edges.type
+  )
+  -- A group must count enough values to pay for its own set of bins.
+  local least = math.max(traits.is_cpu and bins or 0, 16384)
+  local most_groups = traits.units * (traits.is_cpu and 1 or 16)
+  local share = math.min(math.max(pieces(size, most_groups), least), MOST_PER_ROW // 2)
+  local groups = pieces(size, share)
+  local rows = traits.is_cpu and groups or pieces(size, MOST_PER_ROW)
+  local counts <close> = context:zeros({ rows, bins }, "uint")
+  algorithm:run(
+    "histogram",
+    groups * algorithm.GROUP,
+    counts,
+    values,
+    edges,
+    bins,
+    size,
+    share,
+    rows
+  )
+  return counts:sum(1):view "long"
+end
+
+---@param array clua.Array|table
+---@param bins? integer|number[]|clua.Array
+---@param options? { range: number[] }
+---@return clua.Array counts
+---@return clua.Array edges
+function histogram.histogram(array, bins, options)
+  array = operands.array(array)
+  local range = check.options(options, { range = "table" }).range
+  local info = operands.scalar_info(array, "histogram")
+  local values <close> =
+    operands.typed(array, ({ bool = "uchar", half = "float" })[info.name] or info.name)
+  local edges = edges_of(values, bins == nil and 10 or bins, range, edge_type_of(array, info))
+  return array.size == 0 and array.context:zeros(#edges - 1, "long") or count(values, edges), edges
+end
+
+return histogram

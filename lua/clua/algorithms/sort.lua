@@ -1,0 +1,266 @@
+--- Stable sorting. Each method sorts the rows of a dense array, with one spare copy of it.
+local check = require "clua.check"
+local core = require "clua.core"
+local operands = require "clua.algorithms.operands"
+local programs = require "clua.algorithms.programs"
+local types = require "clua.codegen.types"
+
+local sort = {}
+
+local pieces = programs.pieces
+
+local INFINITE_BITS = { half = 0x7c00, float = 0x7f800000, double = 0x7ff0000000000000 }
+
+local BINS, BUCKETS = 1 << 14, 1 << 11
+
+--- One sort, and the arrays that it has taken so far.
+---@class clua.SortJob
+---@field context clua.Context
+---@field input clua.Array
+---@field owns_input boolean it is a copy, which may be overwritten
+---@field length integer
+---@field with_order boolean
+---@field key string
+---@field count string the type of positions
+---@field flip integer
+---@field [integer] clua.Array
+local Job = {}
+Job.__index = Job
+
+---@param size clua.Shape
+---@param type_name string
+---@return clua.Array
+function Job:take(size, type_name)
+  self[#self + 1] = self.context:empty(size, type_name)
+  return self[#self]
+end
+
+--- Room for the elements and their positions. Kernels ignore the second unless they need it.
+---@param may_be_input? boolean
+---@return clua.Array elements
+---@return clua.Array order
+function Job:take_items(may_be_input)
+  local shape = self.input.shape
+  local elements = may_be_input and self.owns_input and self.input
+    or self:take(shape, self.input.type)
+  return elements, self.with_order and self:take(shape, self.count) or elements
+end
+
+function Job:__close()
+  self.input:close()
+  for _, array in ipairs(self) do
+    array:close()
+  end
+end
+
+---@param traits clua.Traits
+---@param job clua.SortJob
+---@return clua.Recipe
+local function describe(traits, group, job)
+  local info = types.info[job.input.type]
+  local staged = math.max(4, info.size, job.with_order and types.info[job.count].size or 0)
+  return {
+    prelude = core.shipped_kernel "algorithms/sort_keys.h",
+    defines = {
+      KEY = job.key,
+      COUNT = job.count,
+      WITH_ORDER = job.with_order,
+      INFINITE_BITS = INFINITE_BITS[info.name],
+      IS_SIGNED = info.kind == "signed",
+      IS_BOOL = info.kind == "bool",
+      BINS = BINS,
+      BUCKETS = BUCKETS,
+      SHORT_ITEMS = 8,
+      ITEMS = math.min(
+        tonumber(os.getenv "ITEMS") or 16,
+        (traits.local_bytes - 12 * 1024) // (group * staged)
+      ),
+      VOTES = os.getenv "VOTES" ~= nil,
+    },
+  }
+end
+
+--- Sorts rows that are too long for the cache, one after another.
+---@param job clua.SortJob
+---@param algorithm clua.Algorithm
+---@param out clua.Array
+---@param order clua.Array
+local function sort_by_buckets(job, algorithm, out, order)
+  local input, length, flip = job.input, job.length, job.flip
+  local spare, spare_order = job:take_items(true)
+  local traits = programs.traits(job.context)
+  local chunks = math.min(traits.units, pieces(length, traits.bucket_bytes))
+  local size =
+    math.max(traits.bucket_bytes // types.info[job.key].size, pieces(length, BUCKETS // 2 - 1))
+  local bounds, counts = job:take(2 * chunks, job.key), job:take(chunks * BINS, job.count)
+  local bucket_of, edges = job:take(BINS, "ushort"), job:take(BUCKETS + 1, job.count)
+  for start = 0, input.size - 1, length do
+    algorithm:run("find_bounds", chunks, bounds, input, start, length, flip)
+    algorithm:run("count_bins", chunks, counts, bounds, input, start, length, flip)
+    algorithm:run("join_bins", 1, bucket_of, edges, counts, chunks, size)
+    algorithm:run(
+      "fill_buckets",
+      chunks,
+      out,
+      order,
+      bucket_of,
+      edges,
+      counts,
+      bounds,
+      input,
+      start,
+      length,
+      flip
+    )
+    algorithm:run(
+      "sort_buckets",
+      2 * pieces(length, size),
+      out,
+      order,
+      spare,
+      spare_order,
+      edges,
+      start,
+      flip
+    )
+  end
+end
+
+---@param job clua.SortJob
+---@param algorithm clua.Algorithm
+---@return clua.Array
+local function sort_on_cpu(job, algorithm)
+  local out, order = job:take_items()
+  if job.length * types.info[job.key].size > 4 * programs.traits(job.context).bucket_bytes then
+    sort_by_buckets(job, algorithm, out, order)
+    return order
+  end
+  local spare, spare_order = job:take_items(true)
+  local rows, batch = job.input.size // job.length, pieces(4096, job.length)
+  algorithm:run(
+    "sort_rows",
+    pieces(rows, batch),
+    out,
+    order,
+    spare,
+    spare_order,
+    job.input,
+    rows,
+    batch,
+    job.length,
+    job.flip
+  )
+  return order
+end
+
+---@param job clua.SortJob
+---@param algorithm clua.Algorithm
+---@return clua.Array
+local function sort_by_radix(job, algorithm)
+  local length, group = job.length, algorithm.GROUP
+  local tiles = pieces(length, group * algorithm.ITEMS)
+  local groups = job.input.size // length * tiles
+  local counts, sides = job:take(groups * 256, job.count), {}
+  local from, from_order = job.input, job.input
+  for pass = 0, types.info[job.key].size - 1 do
+    sides[pass % 2] = sides[pass % 2] or { job:take_items(pass == 1) }
+    local to, to_order = table.unpack(sides[pass % 2])
+    algorithm:run("count_digits", groups * group, counts, from, length, tiles, 8 * pass, job.flip)
+    local sums <close> = require("clua.algorithms.scan").counts(counts, tiles, 256)
+    algorithm:run(
+      "move_digits",
+      groups * group,
+      to,
+      to_order,
+      from,
+      from_order,
+      sums,
+      length,
+      tiles,
+      8 * pass,
+      job.flip
+    )
+    from, from_order = to, to_order
+  end
+  return from_order
+end
+
+---@param job clua.SortJob
+---@param algorithm clua.Algorithm
+---@return clua.Array
+local function sort_on_gpu(job, algorithm)
+  local input, rows_per_group = job.input, algorithm.GROUP * algorithm.SHORT_ITEMS // job.length
+  if rows_per_group == 0 then
+    return sort_by_radix(job, algorithm)
+  end
+  local out = job:take(input.shape, job.with_order and job.count or input.type)
+  local groups = pieces(input.size // job.length, rows_per_group)
+  algorithm:run(
+    "sort_short",
+    groups * algorithm.GROUP,
+    out,
+    input,
+    input.size,
+    job.length,
+    job.flip
+  )
+  return out
+end
+
+---@param array clua.Array with elements
+---@param with_order boolean
+---@param is_descending boolean
+---@return clua.Array sorted the elements, or else their order
+local function sort_rows(array, with_order, is_descending)
+  local length, size, key = array.shape[#array.shape], operands.words(array)
+  local input, is_copy = operands.dense(array)
+  local job <close> = setmetatable({
+    context = array.context,
+    input = input,
+    owns_input = is_copy,
+    length = length,
+    with_order = with_order,
+    key = key,
+    count = length < 1 << 31 and "uint" or "ulong",
+    flip = is_descending and -1 >> 64 - 8 * size or 0,
+  }, Job)
+  local is_cpu = programs.traits(job.context).is_cpu
+  local variant = ("%s %s %s"):format(array.type, job.count, with_order)
+  local algorithm =
+    programs.get(job.context, is_cpu and "sort_cpu.cl" or "sort_gpu.cl", variant, describe, job)
+  local result = (is_cpu and sort_on_cpu or sort_on_gpu)(job, algorithm)
+  return with_order and result:astype "long" or result:view(result.type)
+end
+
+---@param name string
+---@param with_order boolean
+---@return fun(array: clua.Array|table, axis?: integer|table, options?: table): clua.Array
+local function sorter(name, with_order)
+  return function(array, axis, options)
+    array = operands.array(array)
+    if type(axis) == "table" and options == nil then
+      axis, options = nil, axis
+    end
+    local is_descending = check.options(options, { descending = "boolean" }).descending
+    operands.scalar_info(array, name)
+    local shape = array.shape
+    axis = operands.axis(axis == nil and -1 or axis, shape)
+    if array.size == 0 then
+      return array.context:empty(shape, with_order and "long" or array.type)
+    elseif axis == #shape then
+      return sort_rows(array, with_order, is_descending)
+    end
+    local swap = {}
+    for each = 1, #shape do
+      swap[each] = each == axis and #shape or each == #shape and axis or each
+    end
+    local sorted <close> = sort_rows(array:transpose(swap), with_order, is_descending)
+    local swapped <close> = sorted:transpose(swap)
+    return swapped:copy()
+  end
+end
+
+sort.sort = sorter("sort", false)
+sort.argsort = sorter("argsort", true)
+
+return sort

@@ -1,0 +1,129 @@
+local cl = require "clua"
+local model = require "spec.algorithms.model"
+
+local function running(combine)
+  return function(line)
+    for i = 2, #line do
+      line[i] = combine(line[i - 1], line[i])
+    end
+    return line
+  end
+end
+
+local sums = running(function(a, b)
+  return a + b
+end)
+
+model.describe("a scan", function(context, is_native)
+  local function check(ufunc, transform, type_name, shape, axis, low, high)
+    local values = model.integers(shape, low or -9, high or 9)
+    local result = ufunc:accumulate(context:array(values, type_name):reshape(shape), axis)
+    local about = ("%s of %s, axis %d"):format(ufunc.name, table.concat(shape, " x "), axis)
+    assert.same(shape, result.shape)
+    model.same(model.along(values, shape, axis, transform), model.flat(result), about)
+  end
+
+  it("sums any number of elements", function()
+    local sizes = { 0, 1, 2, 15, 16, 17, 60, 61, 240, 241, 961, 3840, 3841, 7937, 16385, 70001 }
+    for _, size in ipairs(model.sizes(sizes)) do
+      check(cl.add, sums, "long", { size }, 1)
+    end
+  end)
+
+  it("sums along each axis", function()
+    local shapes = { { 0, 3 }, { 700, 1 }, { 1400, 3 }, { 5, 1025 }, { 4097, 2 }, { 3, 17001 } }
+    for _ = 1, model.is_simulated and 2 or 30 do
+      shapes[#shapes + 1] = { math.random(5), math.random(40), math.random(1 << math.random(8)) }
+    end
+    for _, shape in ipairs(model.sizes(shapes)) do
+      for axis = 1, #shape do
+        check(cl.add, sums, "long", shape, axis)
+      end
+    end
+  end)
+
+  it("starts afresh with each row, wherever rows end #large", function()
+    for _, length in ipairs { 59, 60, 120, 240, 250, 960, 1000, 3840, 7680, 9000 } do
+      check(cl.add, sums, "long", { 30000 // length, length }, 2)
+    end
+  end)
+
+  it("folds in order where the ufunc is not associative", function()
+    local differences = running(function(a, b)
+      return a - b
+    end)
+    check(cl.subtract, differences, "int", { 5000 }, 1)
+    check(cl.subtract, differences, "int", { 70, 3 }, 1)
+  end)
+
+  it("keeps NaN once it has met it", function()
+    local values = model.list(99, function(i)
+      return i == 40 and 0 / 0 or -100.0 + i
+    end)
+    local expected = model.list(99, function(i)
+      return i < 40 and values[i] or 0 / 0
+    end)
+    model.same(expected, cl.maximum:accumulate(context:array(values, "float")):totable())
+  end)
+
+  it("multiplies complex numbers", function()
+    local turns = context:full(1001, cl.complex(0, 1), "cdouble"):cumprod()
+    assert.is_true(cl.complex(0, 1) == turns[1001] and cl.complex(-1, 0) == turns[502])
+  end)
+
+  if not is_native then
+    return
+  end
+
+  it("gives the types that a sum gives", function()
+    local results =
+      { bool = "long", char = "long", ushort = "ulong", half = "half", float = "float" }
+    for type_name, result in pairs(results) do
+      local values = model.integers(3000, 0, 1)
+      local sum = context:array(values):astype(type_name):cumsum()
+      assert.equal(result, sum.type)
+      model.same(sums(values), sum:totable(), type_name)
+    end
+  end)
+
+  it("starts from the first element, not from a neutral one that shows", function()
+    check(cl.minimum, running(math.min), "uchar", { 2, 100 }, 2, 200, 255)
+    check(cl.maximum, running(math.max), "short", { 2, 100 }, 2, -900, -200)
+    assert.equal(-math.huge, 1 / context:full(40, -0.0, "float"):cumsum()[40])
+    assert.is_true(cl.logical_and:accumulate(context:ones(40, "bool")):all())
+  end)
+
+  it("takes views and expressions, and flattens without an axis", function()
+    local matrix = context:array({ { 1, 2, 3 }, { 4, 5, 6 } }, "long")
+    assert.same({ 1, 5, 7, 12, 15, 21 }, matrix:transpose():cumsum():totable())
+    assert.same({ 6, 11, 15 }, matrix[{ 2, { -1, 1, -1 } }]:cumsum():totable())
+    assert.same({ { 2, 6, 12 }, { 8, 18, 30 } }, (matrix * 2):cumsum(-1):totable())
+    assert.same({ { 1, 2, 3 }, { 4, 5, 6 } }, matrix:totable())
+  end)
+
+  it("counts 20,000,000 float ones #large", function()
+    local ones <close> = context:ones(20000000, "float")
+    assert.equal(20000000, ones:cumsum()[-1])
+    assert.near(
+      20000000,
+      ones:reshape({ -1, 1 }):broadcast({ 20000000, 2 }):cumsum(1)[{ -1, 2 }],
+      4
+    )
+  end)
+
+  it("rounds the same way every time #large", function()
+    local values <close> = context:random(1):uniform(3000001, "float")
+    local first <close> = values:cumsum()
+    assert.near(values:sum(), first[-1], 1)
+    for _ = 1, 5 do
+      assert.is_true(first == values:cumsum())
+    end
+  end)
+
+  it("refuses what cannot be folded", function()
+    model.refuses("axis 2 is out of range for shape {3}", cl.cumsum, { 1, 2, 3 }, 2)
+    model.refuses("must be a whole number", cl.cumsum, { 1, 2, 3 }, "1")
+    model.refuses("two operands", cl.sin.accumulate, cl.sin, { 1, 2 })
+    model.refuses("got an array of int4", cl.cumsum, context:zeros(2, "int4"))
+  end)
+end)
