@@ -10,3 +10,13 @@ endif()
 file(CONFIGURE OUTPUT ${generated}/random123/philox.h CONTENT "${philox_text}" @ONLY)
 embed_files(embedded_random123 ${generated}/random123 philox.h)
 target_sources(clua_objects PRIVATE ${generated}/embedded_random123.c)
+
+# CLBlast is loaded on first use, so only its header is needed here.
+find_path(CLBLAST_INCLUDE_DIR clblast_c.h REQUIRED)
+find_path(VKFFT_INCLUDE_DIR vkFFT.h REQUIRED)
+target_include_directories(clua_objects SYSTEM PRIVATE ${CLBLAST_INCLUDE_DIR} ${VKFFT_INCLUDE_DIR})
+
+# VkFFT is one large header that mostly writes kernel text. Optimising or instrumenting it would
+# take minutes and gain nothing. Its code is not paged in until a script makes a plan.
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/vkfft.c PROPERTIES
+  COMPILE_OPTIONS "-O0;-g0;-fno-sanitize=all")

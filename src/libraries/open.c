@@ -1,6 +1,28 @@
+#include "core/block.h"
 #include "core/modules.h"
+#include "libraries/libraries.h"
 
 extern const EmbeddedFile embedded_random123[];
+
+typedef struct OrderedQueue {
+    Attachment attachment;
+    Queue *queue; /* owned by the context */
+} OrderedQueue;
+
+static void release_nothing(Attachment *attachment) { (void)attachment; }
+
+Queue *library_queue(lua_State *L, Context *context) {
+    static const char key = 0;
+    if (!context->queue->out_of_order) return context->queue;
+    OrderedQueue *own = context_attachment(L, context, &key, sizeof *own, release_nothing);
+    if (!own->queue) own->queue = queue_create(L, context, NULL, 0);
+    return own->queue;
+}
+
+cl_mem library_memory(lua_State *L, const Array *array, Queue *queue, bool writes) {
+    block_use(L, array->storage->block, queue, writes);
+    return array->storage->block->memory;
+}
 
 /* core.philox_source(): Random123's philox.h, as OpenCL C. */
 static int philox_source(lua_State *L) {
@@ -9,6 +31,7 @@ static int philox_source(lua_State *L) {
 }
 
 void open_libraries(lua_State *L) {
-    static const luaL_Reg functions[] = {{"philox_source", philox_source}, {0}};
+    static const luaL_Reg functions[] = {
+        {"philox_source", philox_source}, {"gemm", library_gemm}, {"fft", library_fft}, {0}};
     luaL_setfuncs(L, functions, 0);
 }

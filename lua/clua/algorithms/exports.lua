@@ -12,6 +12,11 @@ local MODULES = {
   select = "select",
   nonzero = "select",
   histogram = "histogram",
+  matmul = "matmul",
+  fft = "fft",
+  ifft = "fft",
+  rfft = "fft",
+  irfft = "fft",
 }
 
 ---@param export clua.Exporter

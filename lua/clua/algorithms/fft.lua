@@ -1,0 +1,165 @@
+--- Fourier transforms, one axis after another.
+local check = require "clua.check"
+local cl = require "clua"
+local core = require "clua.core"
+local operands = require "clua.algorithms.operands"
+local types = require "clua.codegen.types"
+
+local fft = {}
+
+---@param axes any
+---@param shape integer[]
+---@return integer[]
+local function axes_of(axes, shape)
+  local given, list, seen = type(axes) == "table" and axes or { axes }, {}, {}
+  for number = 1, axes == nil and #shape or #given do
+    local axis = axes == nil and number or operands.axis(given[number], shape)
+    if seen[axis] then
+      check.fail("the transform got axis %d twice", axis)
+    end
+    list[number], seen[axis] = axis, true
+  end
+  if #list == 0 or type(axes) == "table" and #check.sorted_keys(axes) > #list then
+    check.fail "a transform needs an axis, or a list of them"
+  end
+  return list
+end
+
+---@param array clua.Array
+---@param name string
+---@param allows_complex boolean
+---@return string complex
+---@return string real
+local function types_for(array, name, allows_complex)
+  local real = array.context.precision == "double" and "double" or "float"
+  local complex =
+    types.complex_of(types.inexact(operands.scalar_info(array, name, allows_complex).name, real))
+  return complex, types.info[complex].scalar
+end
+
+--- Transforms `source` into `target`, which may be the same array.
+---@param target clua.Array
+---@param source clua.Array
+---@param axes integer[]
+---@param is_inverse boolean
+---@return clua.Array target
+local function transform(target, source, axes, is_inverse)
+  local shape = target.shape
+  for number = target.size > 0 and #axes or 0, 1, -1 do
+    local outer, length, inner = operands.around(shape, axes[number])
+    if length > 1 then
+      core.fft(target, source, outer, length, inner, is_inverse)
+      source = target
+    end
+  end
+  return rawequal(source, target) and target or target:assign(source)
+end
+
+--- An input that has to be converted or gathered goes straight into the result.
+---@param array clua.Array
+---@param type_name string
+---@param axes integer[]
+---@param is_inverse boolean
+---@return clua.Array
+local function complex_transform(array, type_name, axes, is_inverse)
+  local result, place = array.context:empty(array.shape, type_name), core.placement(array)
+  local is_ready = array.type == type_name and place.dense and place.first == 0
+  return transform(result, is_ready and array or result:assign(array), axes, is_inverse)
+end
+
+---@param name string
+---@param is_inverse boolean
+---@return fun(array: clua.Array|table, axes?: integer|integer[]): clua.Array
+local function transformer(name, is_inverse)
+  return function(array, axes)
+    array = operands.array(array)
+    return complex_transform(
+      array,
+      types_for(array, name, true),
+      axes_of(axes, array.shape),
+      is_inverse
+    )
+  end
+end
+
+fft.fft = transformer("fft", false)
+fft.ifft = transformer("ifft", true)
+
+--- VkFFT's real transforms need contiguous lines, and at large sizes an even length.
+---@param length integer
+---@param inner integer
+---@return boolean
+local function has_real_plan(length, inner)
+  return inner == 1 and length % 2 == 0 and length > 2
+end
+
+---@param array clua.Array|table
+---@param axes? integer|integer[]
+---@return clua.Array
+function fft.rfft(array, axes)
+  array = operands.array(array)
+  local shape, complex, real = array.shape, types_for(array, "rfft", false)
+  local others = axes_of(axes, shape)
+  local halved = table.remove(others)
+  local outer, length, inner = operands.around(shape, halved)
+  shape[halved] = math.min(length, length // 2 + 1)
+  local result = array.context:empty(shape, complex)
+  if array.size > 0 and has_real_plan(length, inner) then
+    local typed <close> = operands.typed(array, real)
+    local reals <close> = operands.dense(typed)
+    core.fft(result, reals, outer, length, 1, false)
+  else
+    local whole <close> = complex_transform(array, complex, { halved }, false)
+    result:assign(whole[operands.along(halved, { 1, shape[halved] })])
+  end
+  return transform(result, result, others, false)
+end
+
+--- The real lines whose spectra start with those of `half`, which it overwrites.
+---@param half clua.Array of shape (outer, length // 2 + 1, inner)
+---@param length integer
+---@return clua.Array
+local function from_half_spectra(half, length)
+  local outer, count, inner = table.unpack(half.shape)
+  if has_real_plan(length, inner) then
+    local real = types.info[half.type].scalar
+    -- The two ends are their own mirror images, so they are real.
+    half:view(real)[{ {}, { 1, count, count - 1 }, 2 }] = 0
+    local result = half.context:empty({ outer, length }, real)
+    core.fft(result, half, outer, length, 1, true)
+    return result
+  end
+  local mirrored = length > count and half[{ {}, { length + 1 - count, 2, -1 } }]:conj() or nil
+  local whole <close> = cl.concat({ half, mirrored }, 2)
+  return transform(whole, whole, { 2 }, true):real():eval()
+end
+
+---@param array clua.Array|table
+---@param axes? integer|integer[]|table
+---@param options? { length: integer }
+---@return clua.Array
+function fft.irfft(array, axes, options)
+  array = operands.array(array)
+  if options == nil and type(axes) == "table" and #axes == 0 then
+    axes, options = nil, axes
+  end
+  local shape, complex, real = array.shape, types_for(array, "irfft", true)
+  local others = axes_of(axes, shape)
+  local halved = table.remove(others)
+  local outer, count, inner = operands.around(shape, halved)
+  local length = check.options(options, { length = "number" }).length or math.max(0, 2 * count - 2)
+  shape[halved] = operands.integer(length, "the length")
+  if math.min(length, length // 2 + 1) ~= count then
+    check.fail(
+      "%d frequencies are no half spectrum of length %d: give the option length",
+      count,
+      length
+    )
+  elseif array.size == 0 then
+    return array.context:empty(shape, real)
+  end
+  local half <close> = complex_transform(array, complex, others, true)
+  return from_half_spectra(half:reshape { outer, count, inner }, shape[halved]):reshape(shape)
+end
+
+return fft

@@ -1,0 +1,124 @@
+#include "libraries/vkfft.h"
+
+#include <locale.h>
+
+/* VkFFT would change the locale of the whole process, and restore it from a freed name. Plans are
+ * made under a locale for this thread alone instead. */
+#define setlocale(category, name) NULL
+#define VKFFT_BACKEND 3
+#include <vkFFT.h>
+
+/* VkFFT keeps pointers to these members, and reads the buffers through them at each launch. */
+struct Vkfft {
+    VkFFTApplication application;
+    Transform transform;
+    cl_context context;
+    cl_device_id device;
+    cl_mem complex_side, other_side;
+    uint64_t complex_bytes, other_bytes;
+};
+
+static void set_axes(VkFFTConfiguration *settings, const Transform *transform) {
+    bool is_strided = transform->inner > 1;
+    settings->FFTdim = is_strided ? 2 : 1;
+    settings->size[0] = transform->inner;
+    settings->size[is_strided] = transform->length;
+    settings->omitDimension[0] = is_strided;
+    settings->numberBatches = transform->outer;
+    if (!transform->is_real) return;
+    settings->performR2C = 1;
+    /* Two rows in one complex transform would share their rounding errors, and their NaNs. */
+    settings->disableMergeSequencesR2C = 1;
+    settings->inverseReturnToInputBuffer = transform->is_inverse;
+    for (int axis = 0; axis < 3; axis++) settings->inputBufferStride[axis] = transform->length;
+}
+
+static VkFFTConfiguration settings_for(Vkfft *plan) {
+    const Transform *transform = &plan->transform;
+    uint64_t lines_bytes = transform->outer * transform->inner * (transform->is_double ? 16 : 8);
+    plan->complex_bytes = plan->other_bytes = lines_bytes * transform->length;
+    if (transform->is_real) {
+        plan->complex_bytes = lines_bytes * (transform->length / 2 + 1);
+        plan->other_bytes /= 2;
+    }
+    VkFFTConfiguration settings = {
+        .context = &plan->context,
+        .device = &plan->device,
+        .bufferSize = &plan->complex_bytes,
+        .inputBufferSize = &plan->other_bytes,
+        .isInputFormatted = !transform->in_place,
+        .doublePrecision = transform->is_double,
+        .makeForwardPlanOnly = !transform->is_inverse,
+        .makeInversePlanOnly = transform->is_inverse,
+        .normalize = 1,
+        .useLUT = 1, /* or else it takes its sines from native_sin */
+    };
+    set_axes(&settings, transform);
+    return settings;
+}
+
+/* VkFFT's own slot for its scratch buffer, or NULL if it needs none. */
+static cl_mem *scratch_slot(const Vkfft *plan) {
+    const VkFFTConfiguration *settings = &plan->application.configuration;
+    return settings->allocateTempBuffer ? settings->tempBuffer : NULL;
+}
+
+static VkFFTResult initialise(Vkfft *plan) {
+    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), before = uselocale(plain);
+    VkFFTResult result = initializeVkFFT(&plan->application, settings_for(plan));
+    uselocale(before);
+    freelocale(plain);
+    return result;
+}
+
+int vkfft_create(Vkfft **plan, cl_context context, cl_device_id device,
+                 const Transform *transform) {
+    Vkfft *made = malloc(sizeof *made);
+    if (!made) return VKFFT_ERROR_MALLOC_FAILED;
+    *made = (Vkfft){.transform = *transform, .context = context, .device = device};
+    VkFFTResult result = initialise(made);
+    if (result != VKFFT_SUCCESS) {
+        free(made);
+        return (int)result;
+    }
+    /* An idle plan should not hold a copy's worth of memory, so each run lends it that. */
+    cl_mem *scratch = scratch_slot(made);
+    if (scratch) {
+        clReleaseMemObject(*scratch);
+        *scratch = NULL;
+    }
+    *plan = made;
+    return 0;
+}
+
+int vkfft_run(Vkfft *plan, cl_command_queue queue, cl_mem out, cl_mem in, cl_mem scratch) {
+    const Transform *transform = &plan->transform;
+    bool to_reals = transform->is_real && transform->is_inverse;
+    plan->complex_side = to_reals ? in : out;
+    plan->other_side = to_reals ? out : in;
+    VkFFTLaunchParams launch = {
+        .commandQueue = &queue, .buffer = &plan->complex_side, .inputBuffer = &plan->other_side};
+    cl_mem *slot = scratch_slot(plan);
+    if (slot) *slot = scratch;
+    VkFFTResult result = VkFFTAppend(&plan->application, transform->is_inverse ? 1 : -1, &launch);
+    if (slot) *slot = NULL;
+    return (int)result;
+}
+
+VkfftSizes vkfft_sizes(const Vkfft *plan) {
+    const VkFFTApplication *application = &plan->application;
+    const VkFFTPlan *passes =
+        plan->transform.is_inverse ? application->localFFTPlan_inverse : application->localFFTPlan;
+    int axis = plan->transform.inner > 1;
+    VkfftSizes sizes = {2 * application->bufferBluesteinSize[axis] +
+                            passes->R2Cdecomposition.bufferLUTSize,
+                        scratch_slot(plan) ? application->configuration.tempBufferSize[0] : 0};
+    for (uint64_t pass = 0; pass < passes->numAxisUploads[axis]; pass++)
+        sizes.tables += passes->axes[axis][pass].bufferLUTSize;
+    return sizes;
+}
+
+void vkfft_destroy(Vkfft *plan) {
+    deleteVkFFT(&plan->application);
+    free(plan);
+}
