@@ -18,5 +18,14 @@ target_include_directories(clua_objects SYSTEM PRIVATE ${CLBLAST_INCLUDE_DIR} ${
 
 # VkFFT is one large header that mostly writes kernel text. Optimising or instrumenting it would
 # take minutes and gain nothing. Its code is not paged in until a script makes a plan.
-set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/vkfft.c PROPERTIES
+set(libraries_baseline ${PROJECT_SOURCE_DIR}/bench/c/libraries/main.c)
+set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/vkfft.c ${libraries_baseline} PROPERTIES
   COMPILE_OPTIONS "-O0;-g0;-fno-sanitize=all")
+
+if(CLUA_DEVELOP AND NOT CLUA_SANITIZE)
+  find_library(CLBLAST_LIBRARY clblast REQUIRED)
+  add_executable(bench_libraries ${libraries_baseline})
+  set_target_properties(bench_libraries PROPERTIES OUTPUT_NAME libraries RUNTIME_OUTPUT_DIRECTORY bench)
+  target_include_directories(bench_libraries SYSTEM PRIVATE ${CLBLAST_INCLUDE_DIR} ${VKFFT_INCLUDE_DIR})
+  target_link_libraries(bench_libraries PRIVATE clua_settings ${CLBLAST_LIBRARY})
+endif()

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/options.h"
+#include "core/profile.h"
 #include "libraries/libraries.h"
 #include "libraries/vkfft.h"
 
@@ -98,9 +99,11 @@ int library_fft(lua_State *L) {
     FftPlan plan = find_plan(L, context, &transform);
     const Array *scratch =
         plan.sizes.scratch ? array_push_bytes(L, context, plan.sizes.scratch) : NULL;
+    profile_begin(L, queue, "kernel", "fft", 0);
     int code = vkfft_run(plan.vkfft, queue->handle, library_memory(L, out, queue, true),
                          library_memory(L, in, queue, transform.is_real && transform.is_inverse),
                          scratch ? library_memory(L, scratch, queue, true) : NULL);
+    profile_end(L, queue);
     if (code) fail(L, "VkFFT cannot run a transform: its error %d", code);
     queue_note_command(queue);
     if (scratch) array_drop(L);

@@ -4,6 +4,7 @@
 #include <clblast_c.h>
 
 #include "array/members.h"
+#include "core/profile.h"
 #include "libraries/libraries.h"
 
 /* X(CLBlast's letter, id, one, zero) */
@@ -32,7 +33,7 @@ typedef struct Product {
     Queue *queue;
     size_t batch, m, n, k;
     Matrices a, b;
-    const Array *out;
+    const Array *out, *workspace;
 } Product;
 
 /* CLBlast's cache of programs would keep the context alive, and can only be cleared whole. The
@@ -120,7 +121,7 @@ static const Array *push_workspace(lua_State *L, const Product *product) {
 
 static CLBlastStatusCode multiply_one(lua_State *L, const Product *product) {
     const Matrices *a = &product->a, *b = &product->b;
-    const Array *workspace = push_workspace(L, product);
+    const Array *workspace = product->workspace;
     switch (type_id(product->out->type)) {
 #define X(letter, id, one, zero)                                                                   \
     case TYPE_##id:                                                                                \
@@ -169,7 +170,11 @@ int library_gemm(lua_State *L) {
                        .out = array_push(L, context, a->type, &shape)};
     product.a = take_operand(L, a);
     product.b = take_operand(L, b);
-    check_clblast(L, (product.batch > 1 ? multiply_batch : multiply_one)(L, &product));
+    if (product.batch == 1) product.workspace = push_workspace(L, &product);
+    profile_begin(L, product.queue, "kernel", "matmul", 0);
+    CLBlastStatusCode status = (product.batch > 1 ? multiply_batch : multiply_one)(L, &product);
+    profile_end(L, product.queue);
+    check_clblast(L, status);
     queue_note_command(product.queue);
     while (lua_gettop(L) > RESULT) array_drop(L);
     return 1;
