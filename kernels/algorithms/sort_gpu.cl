@@ -99,7 +99,7 @@ KERNEL count_digits(global COUNT *counts, global const void *in, long length, ui
  * own, and `lanes` is all zeros between calls. */
 INLINE uint rank_in_warp(local uint *counters, local uint *lanes, uint digit) {
     const uint own = 1U << get_local_id(0) % WARP;
-#ifdef VOTES
+#ifdef HAS_WARPS
     uint peers = ~0U;
     UNROLL for (uint bit = 1; bit < DIGITS; bit *= 2) peers &= warp_agreement(digit, bit);
 #else
@@ -111,7 +111,7 @@ INLINE uint rank_in_warp(local uint *counters, local uint *lanes, uint digit) {
     sync_warp();
     if (peers >> 1 < own) { /* the last of them */
         counters[digit] = rank + 1;
-#ifndef VOTES
+#ifndef HAS_WARPS
         lanes[digit] = 0;
 #endif
     }

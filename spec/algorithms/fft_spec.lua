@@ -36,7 +36,11 @@ local function near(wanted, actual)
   )
 end
 
-describe("the FFT #library", function()
+describe("the FFT", function()
+ before_each(function()
+ cl.skip_unless "hardware"
+ end)
+
   local random = cl.random(1)
 
   it("follows the definition, at lengths with small and large factors", function()

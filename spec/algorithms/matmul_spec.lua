@@ -21,8 +21,9 @@ local function check(a, b)
   assert.same(product(a:totable(), b:totable()), cl.matmul(a, b):totable())
 end
 
-describe("matmul #library", function()
+describe("matmul", function()
   before_each(function()
+    cl.skip_unless "hardware"
     math.randomseed(1)
   end)
 

@@ -42,7 +42,8 @@ model.describe("a scan", function(context, is_native)
     end
   end)
 
-  it("starts afresh with each row, wherever rows end #large", function()
+  it("starts afresh with each row, wherever rows end", function()
+ cl.skip_unless "hardware"
     for _, length in ipairs { 59, 60, 120, 240, 250, 960, 1000, 3840, 7680, 9000 } do
       check(cl.add, sums, "long", { 30000 // length, length }, 2)
     end
@@ -54,6 +55,24 @@ model.describe("a scan", function(context, is_native)
     end)
     check(cl.subtract, differences, "int", { 5000 }, 1)
     check(cl.subtract, differences, "int", { 70, 3 }, 1)
+  end)
+
+  it("keeps the order of an associative ufunc from Lua that does not commute", function()
+    -- Each number holds the map x -> ax + b on 16 bits, and this does one map after the other.
+    local function compose(first, second)
+      local a, b = second >> 16, second & 0xffff
+      return ((first >> 16) * a & 0xffff) << 16 | (first & 0xffff) * a + b & 0xffff
+    end
+    local ufunc = cl.ufunc(compose, { associative = true, identity = 1 << 16 })
+    for _, shape in ipairs(model.sizes { { 1, 70001 }, { 7, 700 }, { 4099, 2 } }) do
+      local maps = model.list(model.count(shape), function()
+        return math.random(0, 0xffffffff) | 1 << 16
+      end)
+      for axis = 1, 2 do
+        local result = ufunc:accumulate(context:array(maps, "long"):reshape(shape), axis)
+        model.same(model.along(maps, shape, axis, running(compose)), model.flat(result), "maps")
+      end
+    end
   end)
 
   it("keeps NaN once it has met it", function()
@@ -93,6 +112,16 @@ model.describe("a scan", function(context, is_native)
     assert.is_true(cl.logical_and:accumulate(context:ones(40, "bool")):all())
   end)
 
+  it("sees what a Lua ufunc's upvalues hold now", function()
+    local decay = 0.5
+    local smooth = cl.ufunc(function(level, value)
+      return level * decay + value
+    end)
+    assert.same({ 8, 4, 3 }, smooth:accumulate(context:array { 8.0, 0.0, 1.0 }):totable())
+    decay = 0.25
+    assert.same({ 8, 2, 1.5 }, smooth:accumulate(context:array { 8.0, 0.0, 1.0 }):totable())
+  end)
+
   it("takes views and expressions, and flattens without an axis", function()
     local matrix = context:array({ { 1, 2, 3 }, { 4, 5, 6 } }, "long")
     assert.same({ 1, 5, 7, 12, 15, 21 }, matrix:transpose():cumsum():totable())
@@ -101,7 +130,8 @@ model.describe("a scan", function(context, is_native)
     assert.same({ { 1, 2, 3 }, { 4, 5, 6 } }, matrix:totable())
   end)
 
-  it("counts 20,000,000 float ones #large", function()
+  it("counts 20,000,000 float ones", function()
+ cl.skip_unless "hardware"
     local ones <close> = context:ones(20000000, "float")
     assert.equal(20000000, ones:cumsum()[-1])
     assert.near(
@@ -111,7 +141,8 @@ model.describe("a scan", function(context, is_native)
     )
   end)
 
-  it("rounds the same way every time #large", function()
+  it("rounds the same way every time", function()
+ cl.skip_unless "hardware"
     local values <close> = context:random(1):uniform(3000001, "float")
     local first <close> = values:cumsum()
     assert.near(values:sum(), first[-1], 1)

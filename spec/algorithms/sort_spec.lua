@@ -103,7 +103,8 @@ model.describe("a sort", function(context, is_native)
     check(context:array(floats(600), "float")[{ { 1, -1, 2 } }], 1)
   end)
 
-  it("orders every type #large", function()
+  it("orders every type", function()
+ cl.skip_unless "hardware"
     for type_name in ("bool char uchar short ushort int uint long ulong half double"):gmatch "%S+" do
       local array = random_bits(2300, type_name)
       check(type_name == "bool" and array:view("char"):lt(0) or array, 1, { "sort" })
@@ -111,7 +112,8 @@ model.describe("a sort", function(context, is_native)
     check(random_bits(2300, "uchar"), 1, { "argsort" })
   end)
 
-  it("orders millions of elements, evenly spread or not #large", function()
+  it("orders millions of elements, evenly spread or not", function()
+ cl.skip_unless "hardware"
     local random = context:random(2)
     local inputs = {
       random:uniform(3000001, "float"),
@@ -127,7 +129,9 @@ model.describe("a sort", function(context, is_native)
     end
   end)
 
-  it("needs one spare copy, also for a view #large", function()
+  it("needs one spare copy, also for a view", function()
+ cl.skip_unless "hardware"
+    cl.checked(false)
     local count = 1 << 22
     local tight <close> = cl.context { memory_limit = 13 * count }
     local input = tight:random(1):uniform(count, "float")

@@ -72,10 +72,9 @@ local function describe(traits, group, job)
       BUCKETS = BUCKETS,
       SHORT_ITEMS = 8,
       ITEMS = math.min(
-        tonumber(os.getenv "ITEMS") or 16,
+        16,
         (traits.local_bytes - 12 * 1024) // (group * staged)
       ),
-      VOTES = os.getenv "VOTES" ~= nil,
     },
   }
 end
