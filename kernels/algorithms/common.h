@@ -6,20 +6,22 @@
 #endif
 
 #define KERNEL kernel __attribute__((reqd_work_group_size(GROUP, 1, 1))) void
+#ifdef SIMULATED
+#define INLINE static
+#else
 #define INLINE static inline __attribute__((always_inline))
+#endif
 #define UNROLL _Pragma("unroll")
-#define PASTE(a, b) a##b
-#define JOIN(a, b) PASTE(a, b)
 
 INLINE void sync_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 
-/* STREAM writes an aligned vector past the cache. Its barrier keeps the compiler from merging that
+/* STREAM writes an aligned vector past the cache. Its fence keeps the compiler from merging that
  * with a plain store. */
 #ifdef STEERS_CACHE
 #define STREAM(value, at)                                                                          \
     do {                                                                                           \
         __builtin_nontemporal_store(value, at);                                                    \
-        __asm__ volatile("");                                                                      \
+        __c11_atomic_signal_fence(__ATOMIC_SEQ_CST);                                                                      \
     } while (0)
 #define PREFETCH_NEXT_LINE(at) __builtin_prefetch((const char *)((size_t)(at) + 64), 1)
 #else

@@ -6,9 +6,9 @@ local function run(name)
 end
 
 describe("the example", function()
- before_each(function()
- cl.skip_unless "hardware"
- end)
+  before_each(function()
+    cl.skip_unless "hardware"
+  end)
 
   it("low_pass brings a ring out of noise", function()
     local output = run "low_pass"

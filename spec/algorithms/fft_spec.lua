@@ -37,9 +37,9 @@ local function near(wanted, actual)
 end
 
 describe("the FFT", function()
- before_each(function()
- cl.skip_unless "hardware"
- end)
+  before_each(function()
+    cl.skip_unless "hardware"
+  end)
 
   local random = cl.random(1)
 

@@ -122,7 +122,7 @@ end)
 
 describe("a generator", function()
   it("fills a large array as it does small ones", function()
- cl.skip_unless "hardware"
+    cl.skip_unless "hardware"
     local count = (1 << 21) + 5
     local values = cl.random(8):bits(count)
     model.same(words(8, (count - 1029) // 4, 1029), values[{ { -1029, -1 } }]:totable())

@@ -43,7 +43,7 @@ model.describe("a scan", function(context, is_native)
   end)
 
   it("starts afresh with each row, wherever rows end", function()
- cl.skip_unless "hardware"
+    cl.skip_unless "hardware"
     for _, length in ipairs { 59, 60, 120, 240, 250, 960, 1000, 3840, 7680, 9000 } do
       check(cl.add, sums, "long", { 30000 // length, length }, 2)
     end
@@ -131,7 +131,7 @@ model.describe("a scan", function(context, is_native)
   end)
 
   it("counts 20,000,000 float ones", function()
- cl.skip_unless "hardware"
+    cl.skip_unless "hardware"
     local ones <close> = context:ones(20000000, "float")
     assert.equal(20000000, ones:cumsum()[-1])
     assert.near(
@@ -142,7 +142,7 @@ model.describe("a scan", function(context, is_native)
   end)
 
   it("rounds the same way every time", function()
- cl.skip_unless "hardware"
+    cl.skip_unless "hardware"
     local values <close> = context:random(1):uniform(3000001, "float")
     local first <close> = values:cumsum()
     assert.near(values:sum(), first[-1], 1)

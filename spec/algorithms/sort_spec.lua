@@ -104,7 +104,7 @@ model.describe("a sort", function(context, is_native)
   end)
 
   it("orders every type", function()
- cl.skip_unless "hardware"
+    cl.skip_unless "hardware"
     for type_name in ("bool char uchar short ushort int uint long ulong half double"):gmatch "%S+" do
       local array = random_bits(2300, type_name)
       check(type_name == "bool" and array:view("char"):lt(0) or array, 1, { "sort" })
@@ -113,7 +113,7 @@ model.describe("a sort", function(context, is_native)
   end)
 
   it("orders millions of elements, evenly spread or not", function()
- cl.skip_unless "hardware"
+    cl.skip_unless "hardware"
     local random = context:random(2)
     local inputs = {
       random:uniform(3000001, "float"),
@@ -130,7 +130,7 @@ model.describe("a sort", function(context, is_native)
   end)
 
   it("needs one spare copy, also for a view", function()
- cl.skip_unless "hardware"
+    cl.skip_unless "hardware"
     cl.checked(false)
     local count = 1 << 22
     local tight <close> = cl.context { memory_limit = 13 * count }

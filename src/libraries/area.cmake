@@ -1,8 +1,10 @@
-# Random123's Philox runs on the device, so its headers are embedded as one preprocessed text.
+# Random123's Philox runs on the device, so its headers are embedded as one preprocessed text. INLINE
+# comes from kernels/algorithms/common.h.
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 execute_process(
   COMMAND ${CMAKE_C_COMPILER} -E -P -x c -D__OPENCL_VERSION__=120 -DR123_USE_PHILOX_64BIT=0
-    "-DR123_STATIC_INLINE=static inline" ${RANDOM123_INCLUDE_DIR}/Random123/philox.h
+    -DR123_STATIC_INLINE=INLINE "-DR123_FORCE_INLINE(declaration)=declaration"
+    ${RANDOM123_INCLUDE_DIR}/Random123/philox.h
   OUTPUT_VARIABLE philox_text RESULT_VARIABLE philox_status)
 if(NOT philox_status EQUAL 0)
   message(FATAL_ERROR "Cannot preprocess Random123/philox.h")

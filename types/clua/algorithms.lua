@@ -2,6 +2,14 @@
 --- Algorithms
 
 ---@class clua
+---@field cumsum fun(a: clua.Array|table, axis?: integer): clua.Array The same as `a:cumsum(axis)`.
+---@field cumprod fun(a: clua.Array|table, axis?: integer): clua.Array The same as `a:cumprod(axis)`.
+---@field sort fun(a: clua.Array|table, axis?: integer|table, options?: table): clua.Array The same as `a:sort(axis, options)`.
+---@field argsort fun(a: clua.Array|table, axis?: integer|table, options?: table): clua.Array The same as `a:argsort(axis, options)`.
+---@field take fun(a: clua.Array|table, indices: any, axis?: integer): clua.Array The same as `a:take(indices, axis)`.
+---@field scatter fun(a: clua.Array|table, indices: any, values: any, axis?: integer): clua.Array The same as `a:scatter(indices, values, axis)`.
+---@field select fun(a: clua.Array|table, mask: clua.Array|table, axis?: integer): clua.Array The same as `a:select(mask, axis)`.
+---@field nonzero fun(a: clua.Array|table): ... The same as `a:nonzero()`.
 local cl = {}
 
 --- A generator of random arrays. A seed gives the same values on every device.
@@ -91,9 +99,13 @@ function cl.rfft(array, axes) end
 ---@return clua.Array
 function cl.irfft(array, axes, options) end
 
---- Each of these is also a function: `a:sort()` is `cl.sort(a)`. Likewise `matmul`, `histogram`
---- and the FFTs are methods too.
 ---@class clua.Array
+---@field matmul fun(a: clua.Array, b: clua.Array|table): clua.Array The same as `cl.matmul(a, b)`.
+---@field histogram fun(a: clua.Array, bins?: any, options?: table): ... The same as `cl.histogram(a, bins, options)`.
+---@field fft fun(a: clua.Array, axes?: any): clua.Array The same as `cl.fft(a, axes)`.
+---@field ifft fun(a: clua.Array, axes?: any): clua.Array The same as `cl.ifft(a, axes)`.
+---@field rfft fun(a: clua.Array, axes?: any): clua.Array The same as `cl.rfft(a, axes)`.
+---@field irfft fun(a: clua.Array, axes?: any, options?: table): clua.Array The same as `cl.irfft(a, axes, options)`.
 local Array = {}
 
 --- Running sums, in the type of `sum`.

@@ -1,6 +1,7 @@
 --- Builds the programs of kernels/algorithms, once for each context and variant.
 local core = require "clua.core"
 local generated = require "clua.array.generated"
+local sources = require "clua.program.sources"
 
 local programs = {}
 
@@ -54,6 +55,14 @@ function programs.traits(context)
   return known[context]
 end
 
+--- A shipped file, under its own name in logs and reports.
+---@param file string
+---@return string
+function programs.text(file)
+  local path = "algorithms/" .. file
+  return sources.line_directive(path, 1) .. core.shipped_kernel(path)
+end
+
 ---@param context clua.Context
 ---@param file string
 ---@param recipe clua.Recipe
@@ -63,12 +72,10 @@ local function build(context, file, recipe, group)
   local traits, defines = programs.traits(context), recipe.defines or {}
   defines.GROUP, defines.ON_CPU = group, traits.is_cpu and 1 or 0
   defines.STEERS_CACHE, defines.HAS_WARPS = traits.steers_cache, traits.has_warps and group >= 32
-  local source = {
-    core.shipped_kernel "algorithms/common.h",
-    recipe.prelude or "",
-    core.shipped_kernel("algorithms/" .. file),
-  }
-  local options = generated.options(context.device)
+  local source = { programs.text "common.h", recipe.prelude or "", programs.text(file) }
+  -- Oclgrind cannot run a function that returns a struct, once that is inlined.
+  defines.SIMULATED = context.device.platform == "Oclgrind"
+  local options = generated.options(context.device) .. (defines.SIMULATED and " -cl-opt-disable" or "")
   local program = context:program { source = source, defines = defines, options = options }
   defines.program = program --[[@as any]]
   return setmetatable(defines, Algorithm) --[[@as clua.Algorithm]]

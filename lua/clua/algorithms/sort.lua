@@ -1,6 +1,5 @@
 --- Stable sorting. Each method sorts the rows of a dense array, with one spare copy of it.
 local check = require "clua.check"
-local core = require "clua.core"
 local operands = require "clua.algorithms.operands"
 local programs = require "clua.algorithms.programs"
 local types = require "clua.codegen.types"
@@ -60,7 +59,7 @@ local function describe(traits, group, job)
   local info = types.info[job.input.type]
   local staged = math.max(4, info.size, job.with_order and types.info[job.count].size or 0)
   return {
-    prelude = core.shipped_kernel "algorithms/sort_keys.h",
+    prelude = programs.text "sort_keys.h",
     defines = {
       KEY = job.key,
       COUNT = job.count,
@@ -71,10 +70,7 @@ local function describe(traits, group, job)
       BINS = BINS,
       BUCKETS = BUCKETS,
       SHORT_ITEMS = 8,
-      ITEMS = math.min(
-        16,
-        (traits.local_bytes - 12 * 1024) // (group * staged)
-      ),
+      ITEMS = math.min(16, (traits.local_bytes - 12 * 1024) // (group * staged)),
     },
   }
 end
