@@ -21,7 +21,7 @@ INLINE void sync_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 #define STREAM(value, at)                                                                          \
     do {                                                                                           \
         __builtin_nontemporal_store(value, at);                                                    \
-        __c11_atomic_signal_fence(__ATOMIC_SEQ_CST);                                                                      \
+        __c11_atomic_signal_fence(__ATOMIC_SEQ_CST);                                               \
     } while (0)
 #define PREFETCH_NEXT_LINE(at) __builtin_prefetch((const char *)((size_t)(at) + 64), 1)
 #else

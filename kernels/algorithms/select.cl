@@ -23,16 +23,20 @@ KERNEL count_kept(global long *counts, global const uchar *mask, long size) {
         kept += mask[at] != 0;                                                                     \
     }
 #else
+/* A bit for each byte that is not 0. A carry marks such a byte, and a product gathers the marks. */
+INLINE uint four_bits(uint bytes) {
+    const uint marks = (((bytes & 0x7f7f7f7f) + 0x7f7f7f7f) | bytes) >> 7 & 0x01010101;
+    return marks * 0x01020408 >> 24;
+}
+
 /* A bit for each of the item's 16 bytes of the mask. */
 INLINE uint own_bits(global const uchar *mask, long size) {
     const long start = get_global_id(0) * RUN;
     uint bits = 0;
     if (start + RUN <= size) {
         const uint4 words = ((global const uint4 *)mask)[get_global_id(0)];
-        const uchar16 ones = min(as_uchar16(words), (uchar16)1);
-        const uchar8 pairs = ones.even | ones.odd << 1;
-        const uchar4 fours = pairs.even | pairs.odd << 2;
-        bits = fours.x | fours.y << 4 | fours.z << 8 | fours.w << 12;
+        bits = four_bits(words.x) | four_bits(words.y) << 4 | four_bits(words.z) << 8 |
+               four_bits(words.w) << 12;
     } else {
         for (int i = 0; start + i < size; i++) bits |= (mask[start + i] != 0) << i;
     }

@@ -5,11 +5,9 @@ local function run(name)
   return support.succeeds(support.clua { ("examples/%s.lua"):format(name) })
 end
 
-describe("the example", function()
-  before_each(function()
-    cl.skip_unless "hardware"
-  end)
+local it = cl.supports "hardware" and it or pending
 
+describe("the example", function()
   it("low_pass brings a ring out of noise", function()
     local output = run "low_pass"
     assert.near(0.8, tonumber(output:match "noisy: the mean error is (%S+)"), 0.02)

@@ -36,11 +36,9 @@ local function near(wanted, actual)
   )
 end
 
-describe("the FFT", function()
-  before_each(function()
-    cl.skip_unless "hardware"
-  end)
+local it = cl.supports "hardware" and it or pending
 
+describe("the FFT", function()
   local random = cl.random(1)
 
   it("follows the definition, at lengths with small and large factors", function()

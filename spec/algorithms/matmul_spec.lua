@@ -21,9 +21,10 @@ local function check(a, b)
   assert.same(product(a:totable(), b:totable()), cl.matmul(a, b):totable())
 end
 
+local it = cl.supports "hardware" and it or pending
+
 describe("matmul", function()
   before_each(function()
-    cl.skip_unless "hardware"
     math.randomseed(1)
   end)
 

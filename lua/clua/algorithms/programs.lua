@@ -75,7 +75,8 @@ local function build(context, file, recipe, group)
   local source = { programs.text "common.h", recipe.prelude or "", programs.text(file) }
   -- Oclgrind cannot run a function that returns a struct, once that is inlined.
   defines.SIMULATED = context.device.platform == "Oclgrind"
-  local options = generated.options(context.device) .. (defines.SIMULATED and " -cl-opt-disable" or "")
+  local options = generated.options(context.device)
+    .. (defines.SIMULATED and " -cl-opt-disable" or "")
   local program = context:program { source = source, defines = defines, options = options }
   defines.program = program --[[@as any]]
   return setmetatable(defines, Algorithm) --[[@as clua.Algorithm]]
