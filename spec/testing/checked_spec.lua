@@ -170,6 +170,16 @@ describe("checked mode", function()
     assert.all_equal({ 7, 7 }, y)
   end)
 
+  it("lets thousands of launches wait behind a user event", function()
+    local gate, x = cl.user_event(), cl.ones(1, "float")
+    program.twice({ 1, wait = gate }, x, 0)
+    for _ = 1, 3000 do
+      program.peek(1, x, 0, x)
+    end
+    gate:complete()
+    assert.all_equal({ 2 }, x)
+  end)
+
   it("checks a launch at once while only another queue is held up", function()
     local gate, x = cl.user_event(), cl.zeros(1, "int")
     local queue <close> = cl.queue {}

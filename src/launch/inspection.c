@@ -20,7 +20,6 @@ struct Inspection {
     Context *context;
     Kernel *kernel;
     bool is_postponed;
-    cl_event overdue; /* the earlier work that outlasted our patience */
     cl_event ran;
     Chain chain;
     Fence *watched;
@@ -29,10 +28,12 @@ struct Inspection {
     Stage stages[];
 };
 
-typedef struct IdleQueue {
+/* What the inspections of a context share. */
+typedef struct Shared {
     Attachment attachment;
-    cl_command_queue handle;
-} IdleQueue;
+    cl_command_queue idle_queue; /* for reading results: nothing of the user's can hold it up */
+    cl_event overdue;            /* earlier work that outlasted our patience */
+} Shared;
 
 static const char postponed_key;
 
@@ -40,7 +41,6 @@ static void release_inspection(void *object) {
     Inspection *self = object;
     if (self->watched) fence_unwatch(self->watched); /* the driver refused the launch */
     for (int i = 0; i < self->stage_count; i++) stage_release(self->context, &self->stages[i]);
-    if (self->overdue) clReleaseEvent(self->overdue);
     if (self->ran) clReleaseEvent(self->ran);
     if (self->chain.last) clReleaseEvent(self->chain.last);
     context_release(self->context);
@@ -48,20 +48,24 @@ static void release_inspection(void *object) {
 
 static const Class inspection_class = {.name = "clua.inspection", .release = release_inspection};
 
-static void release_idle_queue(Attachment *attachment) {
-    const IdleQueue *queue = (IdleQueue *)attachment;
-    if (queue->handle) clReleaseCommandQueue(queue->handle);
+static void release_shared(Attachment *attachment) {
+    const Shared *shared = (Shared *)attachment;
+    if (shared->idle_queue) clReleaseCommandQueue(shared->idle_queue);
+    if (shared->overdue) clReleaseEvent(shared->overdue);
 }
 
-/* A queue for reading results, which nothing of the user's can hold up. */
-static cl_command_queue idle_queue(lua_State *L, Context *context) {
+static Shared *shared_of(lua_State *L, Context *context) {
     static const char key;
-    IdleQueue *queue = context_attachment(L, context, &key, sizeof *queue, release_idle_queue);
+    return context_attachment(L, context, &key, sizeof(Shared), release_shared);
+}
+
+static cl_command_queue idle_queue(lua_State *L, Context *context) {
+    Shared *shared = shared_of(L, context);
     cl_int status = CL_SUCCESS;
-    if (!queue->handle)
-        queue->handle = clCreateCommandQueue(context->handle, context->device, 0, &status);
+    if (!shared->idle_queue)
+        shared->idle_queue = clCreateCommandQueue(context->handle, context->device, 0, &status);
     check_status(L, status, "create a queue");
-    return queue->handle;
+    return shared->idle_queue;
 }
 
 static bool succeeded(cl_event event) {
@@ -76,20 +80,13 @@ static int push_postponed(lua_State *L) {
     return (int)lua_rawlen(L, -1);
 }
 
-static bool is_overdue(const Inspection *self) {
-    return self->overdue && event_is_pending(self->overdue);
-}
-
-static bool any_overdue(lua_State *L, const Context *context) {
-    bool found = false;
-    for (int i = push_postponed(L); i > 0 && !found; i--) {
-        lua_rawgeti(L, -1, i);
-        const Inspection *earlier = lua_touserdata(L, -1);
-        found = earlier->context == context && is_overdue(earlier);
-        lua_pop(L, 1);
+static bool any_overdue(lua_State *L, Context *context) {
+    Shared *shared = shared_of(L, context);
+    if (shared->overdue && !event_is_pending(shared->overdue)) {
+        clReleaseEvent(shared->overdue);
+        shared->overdue = NULL;
     }
-    lua_pop(L, 1);
-    return found;
+    return shared->overdue;
 }
 
 /* Shared virtual memory has no stand-in, because other memory holds its address. */
@@ -174,6 +171,7 @@ Inspection *inspection_push(lua_State *L, int kernel_index, int first_argument) 
     bool may_wait = self->is_postponed || gates_pending(self->context->handle);
     for (Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++) {
         stage->needs_snapshot |= may_wait;
+        stage->wants_fence = self->context->state->owns_signals && !may_wait;
         if (!overlaps_another(self, stage)) stage_allocate(L, self->context, stage);
     }
     return self;
@@ -196,7 +194,7 @@ static cl_int start_chain(Inspection *self, const Range *range) {
 }
 
 /* Waits for all that comes before the launch, or else postpones the inspection. */
-static void reach_start(Inspection *self, const Range *range) {
+static void reach_start(lua_State *L, Inspection *self, const Range *range) {
     self->is_postponed |= range->held_by || queue_holds(range->queue, UINT64_MAX);
     if (self->is_postponed || !self->chain.last) return;
     clFlush(self->chain.queue);
@@ -205,7 +203,8 @@ static void reach_start(Inspection *self, const Range *range) {
         return;
     }
     self->is_postponed = true;
-    if (clRetainEvent(self->chain.last) == CL_SUCCESS) self->overdue = self->chain.last;
+    if (clRetainEvent(self->chain.last) == CL_SUCCESS)
+        shared_of(L, self->context)->overdue = self->chain.last;
     /* It is too late for a snapshot, and the source may have changed by the inspection. */
     for (Stage *stage = self->stages; stage < self->stages + self->stage_count; stage++)
         stage->is_compared &= stage->needs_snapshot;
@@ -246,7 +245,7 @@ cl_event *inspection_begin(lua_State *L, Inspection *self, Range *range) {
     cl_int status = start_chain(self, range);
     if (status == CL_SUCCESS) status = for_stages(self, stage_fill_guards);
     check_status(L, status, "prepare a checked launch");
-    reach_start(self, range);
+    reach_start(L, self, range);
     copy_in(L, self);
     check_status(L, bind_stages(self, true), "prepare a checked launch");
     if (!self->is_postponed) watch_fences(self);

@@ -33,8 +33,7 @@ static cl_int share(cl_mem memory, cl_mem *holder) {
 
 static cl_int create_guarded(const Context *context, Stage *stage) {
     cl_int status;
-    bool fenced =
-        context->state->owns_signals && context->traits.is_cpu && context->traits.shares_memory;
+    bool fenced = stage->wants_fence && context->traits.is_cpu && context->traits.shares_memory;
     stage->whole = fenced ? fence_buffer(context->handle, stage->total, &stage->fence, &status)
                           : clCreateBuffer(context->handle, 0, stage->total, NULL, &status);
     if (status != CL_SUCCESS) return status;

@@ -30,6 +30,7 @@ typedef struct Stage {
     cl_mem_flags access;
     bool writable, is_constant;
     bool needs_snapshot; /* `source` may change, or be unreadable, before it is compared */
+    bool wants_fence;
     uint32_t guard;
 
     size_t guard_size;
