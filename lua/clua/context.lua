@@ -21,8 +21,15 @@ context.memory_cap = math.maxinteger
 local default_options
 
 ---@return clua.Device[]
+function context.list_devices()
+  local servers = os.getenv "CLUA_REMOTE" or ""
+  return servers == "" and core.devices() or require("clua.remote").devices(servers)
+end
+
+--- The same, but never none.
+---@return clua.Device[]
 function context.devices()
-  local devices = core.devices()
+  local devices = context.list_devices()
   if #devices == 0 then
     check.fail(NO_DRIVER)
   end

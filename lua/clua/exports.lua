@@ -4,7 +4,7 @@ local core = require "clua.core"
 ---@param export clua.Exporter
 return function(export)
   local cl, lazy = export.cl, export.lazy
-  cl.devices = core.devices
+  cl.devices = lazy("clua.context", "list_devices")
   cl.init = lazy("clua.context", "init")
   cl.context = lazy("clua.context", "open")
   cl.default_context = core.default_context

@@ -89,6 +89,9 @@ end
 ---@return string log
 ---@return string status
 local function build_as_is(context, sources)
+  if #sources.headers > 0 and context.device.version:find "pocl%-remote" then
+    sources = require("clua.program.inline").headers(sources)
+  end
   local options = ARGUMENT_INFO .. " " .. sources.options
   if #sources.units == 1 and #sources.headers == 0 then
     local executable, log, status = core.build(context, sources.units[1], options)

@@ -1,0 +1,103 @@
+-- pocld has no authentication and listens on every address, so these specs only ever start it inside
+-- a network namespace of their own.
+local support = require "spec.support"
+
+local POCL = os.getenv "CLUA_POCL_PREFIX"
+local SERVERS = "127.0.0.1:21000,127.0.0.1:21010"
+
+local START = [[
+ip link set lo up || exit
+for port in 21000 21010; do
+  env -u LD_PRELOAD POCL_DEVICES=cpu POCL_DISCOVERY=0 "$POCL/bin/pocld" -a 127.0.0.1 -p $port >/dev/null 2>&1 </dev/null &
+  FIRST=$SECOND SECOND=$!
+done
+trap 'kill -KILL $FIRST $SECOND 2>/dev/null' EXIT
+export SECOND
+for try in $(seq 300); do
+  [ "$(ss -ltn | grep -c ':210[01][01] ')" = 4 ] && break
+  sleep 0.1
+done
+timeout -s KILL 120 "$CLUA" "$@"]]
+
+-- Runs clua with these arguments beside two servers. $SECOND is the process of the second.
+local function with_servers(files, ...)
+  local folder <close> = support.folder(files)
+  local env = {
+    POCL = POCL,
+    CLUA = support.command,
+    OCL_ICD_VENDORS = POCL .. "/etc/OpenCL/vendors",
+    CLUA_DEVICE = "",
+  }
+  return support.execute {
+    cwd = folder.path,
+    env = env,
+    input = "a line\n",
+    "unshare",
+    "-rn",
+    "sh",
+    "-c",
+    START,
+    "sh",
+    ...,
+  }
+end
+
+describe("--remote", function()
+  it("refuses what is no list of servers", function()
+    local result = support.clua { "--remote", "somewhere", "-e", "" }
+    assert.is_true(result.status ~= 0)
+    support.contains(result.err, "'somewhere' is no server")
+  end)
+
+  if not POCL or support.execute({ "unshare", "-rn", "true" }).status ~= 0 then
+    return pending "needs CLUA_POCL_PREFIX and network namespaces"
+  end
+
+  it("makes remote devices ordinary ones, and leaves standard input alone", function()
+    local files = {
+      ["k.cl"] = '#if 0\n#include "a.h"\n#endif\n#include "a.h"\n#include "a.h"\nkernel void k(global real *x) { x[get_global_id(0)] += K + __LINE__; }',
+      ["a.h"] = '#pragma once\n#include "a.h"\ntypedef float real;\nenum { K = 100 };',
+      ["main.lua"] = [[local cl = require "clua"
+        local x = cl.zeros { 2, 40 }
+        for row = 1, 2 do cl.run("k.cl", 40, x[row]) end
+        local doubled, shares = cl.spread { slabs = cl.arange(1000), work = function(_, slab) return slab * 2 end }
+        print(#cl.devices(), x:sum(), doubled:sum(), shares[1] > 0 and shares[2] > 0, io.read())]],
+    }
+    assert.equal(
+      "2\t8480.0\t999000\ttrue\ta line\n",
+      support.succeeds(with_servers(files, "--remote", SERVERS, "main.lua"))
+    )
+  end)
+
+  it("runs specs on each server", function()
+    local spec = [[it("adds", function()
+      assert(cl.default_context().device.version:find "remote")
+      local x = { 1 } cl.run("kernel void k(global int *x) { *x += 1; }", 1, x) assert.same({ 2 }, x) end)]]
+    local result =
+      with_servers({ ["spec/a_spec.lua"] = spec }, "test", "--remote", SERVERS, "--devices", "all")
+    support.contains(support.succeeds(result), "2 successes")
+  end)
+
+  it("names a server that is down", function()
+    local result = with_servers({}, "--remote", "127.0.0.1:21000,127.0.0.1:21020", "devices")
+    assert.equal(1, result.status)
+    support.contains(result.err, "cannot reach the server 127.0.0.1:21020")
+  end)
+
+  for name, rest in pairs {
+    ["that only waits"] = "",
+    ["that goes on elsewhere"] = "print(first:ones(4):sum())",
+  } do
+    it("names a server that dies under a script " .. name, function()
+      local script = [[local first, second = cl.context { device = 1 }, cl.context { device = 2 }
+        local x = second:ones(1000)
+        print((x + x):sum())
+        os.execute "kill -KILL $SECOND; while kill -0 $SECOND 2>/dev/null && ! grep -q zombie /proc/$SECOND/status; do sleep 0.01; done"
+        x:assign(x + x) second:finish() ]] .. rest
+      local result = with_servers({}, "--remote", SERVERS, "-e", script)
+      assert.equal(1, result.status)
+      support.contains(result.out, "2000.0")
+      support.contains(result.err, "lost the connection to the server 127.0.0.1:21010")
+    end)
+  end
+end)
