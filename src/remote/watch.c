@@ -67,7 +67,8 @@ static void exit_if_lost(const Watch *watch, int milliseconds) {
 }
 
 static void *keep_watch(void *watch) {
-    for (;;) exit_if_lost(watch, -1);
+    while (watch) exit_if_lost(watch, -1);
+    return NULL;
 }
 
 /* The script can reach its end, believing clFinish, before the thread has woken. */
