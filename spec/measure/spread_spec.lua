@@ -64,7 +64,7 @@ describe("cl.spread", function()
         if piece.context == slow then
           slow.queue:barrier { gate }
         elseif task == 6 then
-          gate:set()
+          gate:complete()
         end
         return task * 10
       end,

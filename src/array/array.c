@@ -11,13 +11,18 @@ Array *memory_check(lua_State *L, int index) {
     return buffer;
 }
 
+static Array *push_object(lua_State *L, const Class *kind, Context *context) {
+    if (++context->pool.objects % 256 == 0) pool_check_heap(L, context);
+    return object_push(L, kind, sizeof(Array), 0);
+}
+
 Array *array_push_unbacked(lua_State *L, const Class *kind, Context *context, const Type *type,
                            const Layout *shape) {
     size_t size;
     if (__builtin_mul_overflow((size_t)layout_size(shape), type->size, &size))
         fail(L, "shape %s is too large for %s", layout_describe(L, shape), type->name);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    Array *array = object_push(L, kind, sizeof *array, 0);
+    Array *array = push_object(L, kind, context);
     array->type = type;
     array->layout = *shape;
     layout_make_dense(&array->layout);
@@ -39,7 +44,7 @@ Array *array_push_bytes(lua_State *L, Context *context, size_t size) {
 }
 
 Array *memory_push_view(lua_State *L, const Class *kind, const Array *array) {
-    Array *view = object_push(L, kind, sizeof *view, 0);
+    Array *view = push_object(L, kind, array_context(array));
     view->read_only = array->read_only;
     view->storage = array->storage;
     view->storage->references++;

@@ -6,6 +6,7 @@
 #include "core/block.h"
 #include "core/context.h"
 #include "core/host_memory.h"
+#include "core/profile.h"
 #include "core/transfer.h"
 
 #define PAGE_BYTES ((size_t)1 << MIRROR_PAGE_SHIFT)
@@ -70,7 +71,8 @@ static void map_block(lua_State *L, Block *block, HostAccess access) {
     Mirror *mirror = allocate(L, sizeof *mirror);
     cl_int status;
     mirror->data = clEnqueueMapBuffer(queue->handle, block->memory, CL_TRUE, flags[access], 0,
-                                      max_size(block->size, 1), 0, NULL, NULL, &status);
+                                      max_size(block->size, 1), 0, NULL,
+                                      profile_event(L, "transfer", "map", block->size), &status);
     if (status != CL_SUCCESS) {
         free(mirror);
         fail(L, "cannot map device memory: %s", status_name(status));

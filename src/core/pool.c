@@ -71,38 +71,11 @@ void block_release(Block *block) {
     context_release(context);
 }
 
-static size_t heap_size(lua_State *L) {
-    int kibibytes = lua_gc(L, LUA_GCCOUNT);
-    return kibibytes < 0 ? SIZE_MAX >> 16
-                         : (size_t)kibibytes * KIB; /* no collecting in finalizers */
-}
-
-size_t pool_collection_cost(lua_State *L, const Context *context) {
-    return heap_size(L) * (context->traits.is_cpu ? 16 : 512);
-}
-
-void pool_collect(lua_State *L, Context *context) {
-    context->pool.handed_out = 0;
-    lua_gc(L, LUA_GCCOLLECT);
-}
-
-static bool fits(const Pool *pool, size_t size) {
-    return pool->in_use <= pool->limit && size <= pool->limit - pool->in_use;
-}
-
-/* A collection takes time in proportion to Lua's heap, so spacing collections by a multiple of the
- * heap keeps their cost in proportion to the device memory used. */
-static void collect_if_due(lua_State *L, Context *context, size_t wanted) {
-    const Pool *pool = &context->pool;
-    size_t interval = min_size(MIB + pool_collection_cost(L, context) / 2, pool->limit / 8);
-    if (pool->handed_out + wanted > interval || !fits(pool, wanted)) pool_collect(L, context);
-}
-
 /* Drivers allocate at first use, and PoCL then aborts, so the refusal has to come from our count.
  */
 static void make_room(lua_State *L, Context *context, size_t size) {
     Pool *pool = &context->pool;
-    if (!fits(pool, size))
+    if (!pool_fits(pool, size))
         fail(L, "out of device memory: %zu bytes wanted, with %zu in use of a limit of %zu", size,
              pool->in_use, pool->limit);
     size_t spare = pool->limit - pool->in_use - size;
@@ -119,7 +92,7 @@ static void count(Pool *pool, size_t size) {
 }
 
 void pool_count(lua_State *L, Context *context, size_t size) {
-    collect_if_due(L, context, size);
+    pool_pace(L, context, size, NO_BIN);
     make_room(L, context, size);
     count(&context->pool, size);
 }
@@ -168,7 +141,7 @@ static void check_size(lua_State *L, const Context *context, size_t size) {
 
 Block *block_create(lua_State *L, Context *context, size_t size, cl_mem_flags flags) {
     check_size(L, context, size);
-    collect_if_due(L, context, size);
+    pool_pace(L, context, size, NO_BIN);
     return hand_out(create(L, context, max_size(size, 1), flags, NO_BIN), size);
 }
 
@@ -177,7 +150,7 @@ Block *block_acquire(lua_State *L, Context *context, size_t size) {
     check_size(L, context, size);
     size_t capacity;
     int bin = bin_of(size, &capacity);
-    if (!pool->bins[bin]) collect_if_due(L, context, capacity);
+    if (!pool->bins[bin]) pool_pace(L, context, capacity, bin);
     Block *block = pool->bins[bin];
     if (block) {
         unlink_idle(pool, block);
@@ -187,7 +160,7 @@ Block *block_acquire(lua_State *L, Context *context, size_t size) {
     cl_mem_flags flags = CL_MEM_READ_WRITE;
     if (context->traits.is_cpu && context->traits.shares_memory && size >= HUGE_PAGE)
         flags |= CL_MEM_USE_HOST_PTR;
-    if (capacity > context->traits.max_allocation || !fits(pool, capacity))
+    if (capacity > context->traits.max_allocation || !pool_fits(pool, capacity))
         return block_create(L, context, size, flags);
     return hand_out(create(L, context, capacity, flags, bin), size);
 }

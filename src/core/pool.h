@@ -25,6 +25,9 @@ enum { NO_BIN = -1, BINS_PER_DOUBLING = 8, BIN_COUNT = 64 * BINS_PER_DOUBLING };
 typedef struct Pool {
     size_t limit, in_use, idle;
     size_t handed_out; /* since the last collection */
+    size_t stepped_at; /* what that was at the last step of the collector */
+    size_t live_heap;
+    unsigned objects;
     size_t dropped; /* given back to the driver, maybe with work in flight, since the last wait */
     uint64_t serials;
     Block *oldest, *newest;
@@ -49,6 +52,17 @@ void block_release(Block *block);
 /* Counts memory that is no block against the limit, or raises. Pair with pool_uncount. */
 void pool_count(lua_State *L, struct Context *context, size_t size);
 void pool_uncount(struct Context *context, size_t size);
+
+static inline bool pool_fits(const Pool *pool, size_t size) {
+    return pool->in_use <= pool->limit && size <= pool->limit - pool->in_use;
+}
+
+/* Collects if that is due before `wanted` more bytes are taken, unless a block turns up in `bin`.
+ */
+void pool_pace(lua_State *L, struct Context *context, size_t wanted, int bin);
+
+/* Collects if dead arrays have piled up on Lua's heap. */
+void pool_check_heap(lua_State *L, struct Context *context);
 
 /* What a full collection costs, as the bytes that the device could copy in that time. */
 size_t pool_collection_cost(lua_State *L, const struct Context *context);

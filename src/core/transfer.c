@@ -3,15 +3,13 @@
  * each a thread with a pinned slot. */
 #include "core/transfer.h"
 
-#include <pthread.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "core/context.h"
+#include "core/lanes.h"
+#include "core/profile.h"
 
-enum { MOST_LANES = 8 };
 #define SLOT_BYTES (4 * MIB)
-#define WORTH_LANES (32 * MIB)
 
 typedef struct Staging {
     Attachment attachment;
@@ -20,37 +18,40 @@ typedef struct Staging {
     char *slots;
 } Staging;
 
-typedef struct Lane {
+typedef struct Job {
     cl_command_queue queue;
     cl_mem memory;
     Direction direction;
-    size_t offset, size;
-    char *host, *slot;
-    cl_int status;
-} Lane;
+    size_t offset;
+    char *host, *slots;
+} Job;
 
-static cl_int copy_and_wait(const Lane *lane, size_t offset, size_t size, void *host) {
-    cl_event done;
-    cl_int status = lane->direction == TO_DEVICE
-                        ? clEnqueueWriteBuffer(lane->queue, lane->memory, CL_FALSE, offset, size,
-                                               host, 0, NULL, &done)
-                        : clEnqueueReadBuffer(lane->queue, lane->memory, CL_FALSE, offset, size,
-                                              host, 0, NULL, &done);
-    if (status != CL_SUCCESS) return status;
-    status = clWaitForEvents(1, &done);
-    clReleaseEvent(done);
-    return status;
+static cl_int copy(const Job *job, size_t offset, size_t size, void *host, cl_bool blocks,
+                   cl_event *event) {
+    return job->direction == TO_DEVICE
+               ? clEnqueueWriteBuffer(job->queue, job->memory, blocks, job->offset + offset, size,
+                                      host, 0, NULL, event)
+               : clEnqueueReadBuffer(job->queue, job->memory, blocks, job->offset + offset, size,
+                                     host, 0, NULL, event);
 }
 
-static void *run_lane(void *argument) {
-    Lane *lane = argument;
-    for (size_t done = 0; done < lane->size && lane->status == CL_SUCCESS; done += SLOT_BYTES) {
-        size_t size = min_size(SLOT_BYTES, lane->size - done);
-        if (lane->direction == TO_DEVICE) memcpy(lane->slot, lane->host + done, size);
-        lane->status = copy_and_wait(lane, lane->offset + done, size, lane->slot);
-        if (lane->direction == TO_HOST) memcpy(lane->host + done, lane->slot, size);
+/* It waits on events, because a blocking call would keep the other lanes out of the driver. */
+static cl_int run_lane(void *argument, int lane, size_t start, size_t length) {
+    const Job *job = argument;
+    char *slot = job->slots + (size_t)lane * SLOT_BYTES;
+    cl_int status = CL_SUCCESS;
+    for (size_t offset = start; offset < start + length && status == CL_SUCCESS;
+         offset += SLOT_BYTES) {
+        size_t size = min_size(SLOT_BYTES, start + length - offset);
+        cl_event done;
+        if (job->direction == TO_DEVICE) memcpy(slot, job->host + offset, size);
+        status = copy(job, offset, size, slot, CL_FALSE, &done);
+        if (status != CL_SUCCESS) break;
+        status = clWaitForEvents(1, &done);
+        clReleaseEvent(done);
+        if (job->direction == TO_HOST) memcpy(job->host + offset, slot, size);
     }
-    return NULL;
+    return status;
 }
 
 static void release_staging(Attachment *attachment) {
@@ -79,36 +80,21 @@ static char *pinned_slots(lua_State *L, Context *context) {
     return staging->slots;
 }
 
-static cl_int run_in_lanes(const Lane *whole, char *slots) {
-    size_t count = (size_t)max64(1, min64(MOST_LANES, sysconf(_SC_NPROCESSORS_ONLN)));
-    size_t share = (whole->size / count / (4 * KIB) + 1) * 4 * KIB;
-    Lane lanes[MOST_LANES];
-    pthread_t threads[MOST_LANES];
-    bool started[MOST_LANES];
-    for (size_t i = 0; i < count; i++) {
-        lanes[i] = *whole;
-        lanes[i].offset += i * share;
-        lanes[i].host += i * share;
-        lanes[i].size = min_size(share, whole->size - i * share);
-        lanes[i].slot = slots + i * SLOT_BYTES;
-        started[i] = i + 1 < count && pthread_create(&threads[i], NULL, run_lane, &lanes[i]) == 0;
-        if (!started[i]) run_lane(&lanes[i]);
-    }
-    cl_int status = CL_SUCCESS;
-    for (size_t i = 0; i < count; i++) {
-        if (started[i]) pthread_join(threads[i], NULL);
-        if (status == CL_SUCCESS) status = lanes[i].status;
-    }
-    return status;
-}
-
 void transfer(lua_State *L, Block *block, Direction direction, size_t offset, size_t size,
               void *host) {
     Queue *queue = block->context->queue;
     queue_require_unheld(L, queue);
-    Lane whole = {queue->handle, block->memory, direction, offset, size, host, NULL, CL_SUCCESS};
-    cl_int status = size < WORTH_LANES ? copy_and_wait(&whole, offset, size, host)
-                                       : run_in_lanes(&whole, pinned_slots(L, block->context));
+    Job job = {queue->handle, block->memory, direction, offset, host, NULL};
+    const char *name = direction == TO_DEVICE ? "write" : "read";
+    cl_int status;
+    if (size < WORTH_LANES || block->context->traits.is_cpu) {
+        status = copy(&job, 0, size, host, CL_TRUE, profile_event(L, "transfer", name, size));
+    } else {
+        job.slots = pinned_slots(L, block->context);
+        profile_begin(L, queue, "transfer", name, size);
+        status = run_in_lanes(run_lane, &job, size);
+        profile_end(L, queue);
+    }
     check_status(L, status, direction == TO_DEVICE ? "write device memory" : "read device memory");
     queue_note_drained(queue);
 }

@@ -154,7 +154,7 @@ function expression.load_in_row(writer, plan, node, offset)
       backwards
     )
   end
-  return memory.gather(writer, node.type, plan.index, data, offsets)
+  return memory.load_strided(writer, node.type, plan.index, data .. " + " .. offset, step)
 end
 
 ---@param writer clua.Writer

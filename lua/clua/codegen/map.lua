@@ -59,6 +59,7 @@ local function load_turned(writer, plan, node)
     lines[line] = ("%s_0_%d"):format(name, line)
     local address = ("%s_data + %s_corner + %d * %s_step0"):format(name, name, line - 1, name)
     writer:add("const %s %s = %s;", vector, lines[line], memory.load(writer, node.type, address))
+    memory.prefetch(writer, ("%s + %d"):format(address, 64 // types.info[node.type].size))
   end
   for round = 1, math.floor(math.log(width, 2) + 0.5) do
     local turned = {}
@@ -89,7 +90,7 @@ end
 ---@return integer span
 function map.tiles(writer, plan, group)
   local width, index, is_cpu = writer.width, plan.index, writer.target.is_cpu
-  local span = is_cpu and 128 // width or 16
+  local span = is_cpu and 256 // width or 16
   expression.open_kernel(writer, plan, { "streaming", "tiles_across", "tiles_down" })
   writer:add("const %s tile = get_group_id(0), tile_row = tile / tiles_across;", index)
   if plan.rank > 2 then
@@ -121,6 +122,22 @@ function map.tiles(writer, plan, group)
     local value = node.access == "transposed" and node.kind == "leaf" and node.name .. "_rows[row]"
       or expression.load_in_row(writer, plan, node, expression.offset(plan, node, "at", ""))
     writer:add("const %s %s_stored = %s;", types.stored(node.type, width), node.name, value)
+  end
+  for position = 0, #streams do
+    local node = streams[position] or plan.output
+    if node.access == "unit" and node.kind ~= "index" then
+      local data, below =
+        node.kind == "leaf" and node.name .. "_data" or "out",
+        ("%d * %s_step1"):format(width, node.name)
+      local unless = node == plan.output
+          and ("streaming && (out_start | out_step1) %% %d == 0"):format(width)
+        or nil
+      memory.prefetch(
+        writer,
+        ("%s + %s + %s"):format(data, expression.offset(plan, node, "at", ""), below),
+        unless
+      )
+    end
   end
   compute_result(writer, plan)
   expression.store_in_row(

@@ -121,6 +121,64 @@ function memory.gather(writer, type_name, index, pointer, offsets)
   return ("%s(%s, %s)"):format(name, pointer, offsets)
 end
 
+--- The elements of one vector lie `step` apart. For the small steps of thin arrays, a CPU loads all
+--- that lies between them and shuffles, which is several times faster than a load for each lane.
+---@param writer clua.Writer
+---@param type_name string
+---@param index string
+---@param address string
+---@param step string
+---@return string
+function memory.load_strided(writer, type_name, index, address, step)
+  local width, vector, lines = writer.width, types.stored(type_name, writer.width), {}
+  for small = 2, writer.target.is_cpu and 4 or 0 do
+    local loads, last = {}, (width - 1) * (small - 1) -- the last load ends with the last element
+    for part = 0, small - 1 do
+      loads[part + 1] = ("v%d = %s"):format(
+        part,
+        memory.load(writer, type_name, "at + " .. math.min(part * width, last))
+      )
+    end
+    local lanes = memory.each_lane(width, function(lane)
+      local part = lane * small // width
+      return ("v%d.s%x"):format(part, lane * small - math.min(part * width, last))
+    end)
+    lines[#lines + 1] = ("if (step == %d) {\n    %s %s;\n    return (%s)(%s);\n}"):format(
+      small,
+      vector,
+      table.concat(loads, ", "),
+      vector,
+      lanes
+    )
+  end
+  lines[#lines + 1] = ("return (%s)(%s);"):format(
+    vector,
+    memory.each_lane(width, function(lane)
+      return ("at[%d * step]"):format(lane)
+    end)
+  )
+  local parameters = ("global const %s *at, %s step"):format(types.stored(type_name, 1), index)
+  return ("%s(%s, %s)"):format(
+    writer:helper(vector, "strided_" .. vector, parameters, table.concat(lines, "\n")),
+    address,
+    step
+  )
+end
+
+--- A CPU's own prefetcher cannot follow the many short runs of a tile. No address can fault.
+---@param writer clua.Writer
+---@param address string
+---@param unless? string a C condition
+function memory.prefetch(writer, address, unless)
+  if writer.target.is_cpu then
+    writer:add(
+      "%s__builtin_prefetch(%s, 0, 2);",
+      unless and ("if (!(%s)) "):format(unless) or "",
+      address
+    )
+  end
+end
+
 --- Writes the first `count` lanes.
 ---@param writer clua.Writer
 ---@param type_name string

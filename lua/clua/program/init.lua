@@ -142,9 +142,11 @@ function metatable:__index(name)
   elseif FIELDS[name] then
     return programs.state_of(self)[name]
   end
-  local info = not programs.driver_names(self)[name] and programs.state_of(self).executable[name]
-  if info and type(info) ~= "function" then
-    return info
+  if not programs.driver_names(self)[name] then
+    local info = programs.state_of(self).executable[name]
+    if info ~= nil and type(info) ~= "function" then
+      return info
+    end
   end
   local kernel = self:kernel(name)
   rawset(self, name, kernel)
