@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "array/spares.h"
 #include "array/unread.h"
 
 Array *memory_check(lua_State *L, int index) {
@@ -26,7 +27,7 @@ Array *array_push_unbacked(lua_State *L, const Class *kind, Context *context, co
     array->type = type;
     array->layout = *shape;
     layout_make_dense(&array->layout);
-    array->storage = allocate(L, sizeof(Storage));
+    array->storage = spare_take(L, sizeof(Storage));
     *array->storage = (Storage){.references = 1, .context = context_retain(context), .size = size};
     unread_note(L);
     return array;

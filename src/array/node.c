@@ -1,11 +1,12 @@
 #include "array/node.h"
 
-#include <stdlib.h>
-
+#include "array/spares.h"
 #include "core/value.h"
 
+_Static_assert(sizeof(Node) <= SPARE_SIZE && sizeof(Storage) <= SPARE_SIZE, "both are spares");
+
 Node *node_create(lua_State *L, NodeKind kind, const Type *type) {
-    Node *node = allocate(L, sizeof *node);
+    Node *node = spare_take(L, sizeof *node);
     node->references = 1;
     node->kind = kind;
     node->type = type;
@@ -25,7 +26,7 @@ static void release_parts(Node *node) {
 void node_release(Node *node) {
     if (!node || --node->references > 0) return;
     release_parts(node);
-    free(node);
+    spare_return(node);
 }
 
 void node_become_leaf(Node *node, Block *block) {

@@ -1,8 +1,10 @@
 #include "array/members.h"
 #include "array/node.h"
+#include "array/spares.h"
 #include "array/unread.h"
 
 void open_array(lua_State *L) {
+    spares_open(L);
     class_register(L, &array_class);
     class_register(L, &holder_class);
     buffer_open(L);

@@ -1,10 +1,9 @@
 #include "array/storage.h"
 
-#include <stdlib.h>
-
 #include "array/array.h"
 #include "array/map.h"
 #include "array/node.h"
+#include "array/spares.h"
 #include "core/block.h"
 #include "core/mirror.h"
 
@@ -41,7 +40,7 @@ void storage_release(Storage *storage) {
     storage_unlist(storage);
     storage_replace(storage, NULL);
     context_release(storage->context);
-    free(storage);
+    spare_return(storage);
 }
 
 void storage_compute(lua_State *L, Storage *storage) {

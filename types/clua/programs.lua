@@ -92,3 +92,14 @@ function Kernel:enqueue(range, ...) end
 ---@field name string
 ---@field size integer
 ---@field fields { name: string, type: clua.Type, offset: integer, count?: integer }[]
+
+---@class clua.Parameter
+---@field name string
+---@field declaration string Such as `"global const float* x"`.
+---@field kind "value"|"pointer"|"local"|"image"|"sampler"
+---@field type? clua.Type The value's or the elements', with typedefs resolved.
+---@field type_name string As declared.
+---@field space "global"|"constant"|"local"|"private"
+---@field access "read_only"|"write_only"|"read_write"|"none" Of an image.
+---@field qualifiers table<string, true>
+---@field writes boolean Whether the kernel may change the memory.

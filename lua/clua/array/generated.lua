@@ -49,7 +49,7 @@ function generated.build(context, key)
     }
     local executable, log, status = build.cached(context, sources)
     if not executable then
-      return check.fail("cannot build the kernel of an array expression (%s):\n%s", status, log)
+      check.fail("cannot build the kernel of an array expression (%s):\n%s", status, log)
     end
     -- A kernel that needs many registers may not run in groups as large as the device allows.
     target.max_group = group == 1 and 1

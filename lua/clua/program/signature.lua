@@ -5,15 +5,6 @@ local core = require "clua.core"
 local signature = {}
 
 ---@class clua.Parameter
----@field name string
----@field type_name string as declared, with `*` for a pointer
----@field space "global"|"constant"|"local"|"private"
----@field access "read_only"|"write_only"|"read_write"|"none"
----@field qualifiers table<string, true>
----@field declaration string
----@field kind "value"|"pointer"|"local"|"image"|"sampler"
----@field type? string|clua.Struct the value's or the element's, with typedefs resolved
----@field writes boolean whether the kernel may change the memory
 ---@field is_constant boolean
 ---@field subject string how errors about it start
 
