@@ -38,8 +38,8 @@ describe("making arrays", function()
     assert.same({ -1, math.mininteger }, cl.array({ -1, 2.0 ^ 63 }, "ulong"):totable())
     assert.equal("ulong[1] {18446744073709551615}", tostring(cl.array({ -1 }, "ulong")))
     assert.same(
-      { 65504, 2 ^ -24, math.huge },
-      cl.array({ 65504, 2 ^ -24, math.huge }, "half"):totable()
+      { -65504, 2 ^ -24, math.huge },
+      cl.array({ -65504, 2 ^ -24, math.huge }, "half"):totable()
     )
     assert.same(
       { { 1, 2 }, { 3, 0 }, { 4, 5 } },

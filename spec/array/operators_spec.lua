@@ -68,6 +68,12 @@ describe("integer operators mean what they do in Lua, in the type's width:", fun
         end, xs, ys)
         assert.all_equal(expected, apply(a, b), symbol)
       end
+      assert.all_equal(
+        map(function(x)
+          return wrap(math.abs(x), type)
+        end, xs),
+        a:abs()
+      )
     end)
   end
 end)

@@ -62,7 +62,7 @@ describe("cl.spread", function()
       tasks = { 1, 2, 3, 4, 5, 6 },
       work = function(piece, task)
         if piece.context == slow then
-          slow.queue:barrier { gate }
+          slow.queue:barrier { wait = gate }
         elseif task == 6 then
           gate:complete()
         end

@@ -29,7 +29,9 @@ static inline int64_t load_integer(TypeId id, const void *source) {
 static inline double load_float(TypeId id, const void *source) {
     if (id == TYPE_FLOAT) return LOAD(float, source);
     if (id == TYPE_DOUBLE) return LOAD(double, source);
-    return cl_half_to_float(LOAD(cl_half, source));
+    /* Khronos's function shifts a set sign bit into an int's, which C leaves undefined. */
+    cl_half bits = LOAD(cl_half, source);
+    return copysign(cl_half_to_float(bits & 0x7fff), bits >> 15 ? -1 : 1);
 }
 
 /* Rounds to the type. Returns false if a finite number became infinite. */

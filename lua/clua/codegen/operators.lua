@@ -148,7 +148,7 @@ define(
 ---@return string
 local function shift(forward, backward)
   return ([[
-$U bits = convert_$U(a), count = abs(b);
+$U bits = convert_$U(a), count = b < ($T)0 ? convert_$U(($W)0 - convert_$W(b)) : convert_$U(b);
 $U shifted = b < ($T)0 ? ($U)(bits %s count) : ($U)(bits %s count);
 return count < ($U)$BITS ? convert_$T(shifted) : ($T)0;]]):format(backward, forward)
 end
@@ -189,11 +189,14 @@ define("clip", 3, {
   float = "$T raised = (a > b || a != a) ? a : b;\nreturn (raised < c || raised != raised) ? raised : c;",
 })
 
-define(
-  "abs",
-  1,
-  { typing = "part", ordered = "convert_$T(abs(a))", float = "fabs(a)", complex = "$C_abs(a)" }
-)
+define("abs", 1, {
+  typing = "part",
+  ordered = "a",
+  -- PoCL's own abs is undefined for the smallest integer.
+  signed = "a < ($T)0 ? convert_$T(($W)0 - convert_$W(a)) : a",
+  float = "fabs(a)",
+  complex = "$C_abs(a)",
+})
 define(
   "sign",
   1,
