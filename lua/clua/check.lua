@@ -24,6 +24,15 @@ function check.sorted_keys(map)
   return keys
 end
 
+--- Unlike string.lower, the same under every locale.
+---@param text string
+---@return string
+function check.lower(text)
+  return (text:gsub("[A-Z]", function(letter)
+    return string.char(letter:byte() + 32)
+  end))
+end
+
 --- The class of a clua object ("array"), or else Lua's type.
 ---@param value any
 ---@return string

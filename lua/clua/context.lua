@@ -46,7 +46,7 @@ local function find(devices, selector)
   local by_type = selector == "cpu" or selector == "gpu"
   for _, field in ipairs(by_type and { "type" } or { "name", "platform", "platform_version" }) do
     for _, device in ipairs(devices) do
-      if device[field]:lower():find(selector, 1, true) then
+      if check.lower(device[field]):find(selector, 1, true) then
         return device
       end
     end
@@ -68,7 +68,7 @@ function context.select(selector)
   if type(selector) == "number" then
     device = devices[selector]
   else
-    device = find(devices, tostring(selector):lower())
+    device = find(devices, check.lower(tostring(selector)))
   end
   if not device then
     local lines = {}

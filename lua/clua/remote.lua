@@ -4,8 +4,9 @@ local core = require "clua.core"
 
 local remote = {}
 
---- How long a server that accepts connections may take to introduce itself.
-local GREETING_SECONDS = 20
+--- How long a server that accepts connections may take to introduce itself. It first spends
+--- 3 seconds on each client that has just left.
+local GREETING_SECONDS = 60
 
 ---@class clua.Server
 ---@field name string as the user wrote it
@@ -87,8 +88,10 @@ function remote.devices(list)
     )
   end
   for _, server in ipairs(is_first and servers or {}) do
-    if not core.watch_server(server.address, server.port, server.name) then
-      check.fail("the driver has no connection to the server %s", server.name)
+    for port = tonumber(server.port), server.port + 1 do -- one for commands, and one for data
+      if not core.watch_server(server.address, ("%d"):format(port), server.name) then
+        check.fail("the driver has no connection to the server %s", server.name)
+      end
     end
   end
 

@@ -1,6 +1,7 @@
 #include "core/pool.h"
 
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "core/context.h"
 #include "core/host_memory.h"
@@ -42,6 +43,8 @@ static void destroy(Block *block) {
     if (block->queue && block->last_use > block->queue->finished)
         block->context->pool.dropped += block->capacity;
     clReleaseMemObject(block->memory);
+    /* PoCL-Remote's thread may still signal a condition on the stack of that call: let it. */
+    if (block->context->traits.is_remote) usleep(1000);
     if (block->svm) queue_free_svm(block->context, block->queue, block->svm);
     free(block);
 }

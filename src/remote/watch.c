@@ -13,6 +13,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <unistd.h>
 
 #include "core/options.h"
@@ -66,9 +67,15 @@ static void exit_if_lost(const Watch *watch, int milliseconds) {
         exit_with("lost the connection to the server ", watch->name);
 }
 
-static void *keep_watch(void *watch) {
-    while (watch) exit_if_lost(watch, -1);
-    return NULL;
+/* The driver has a race of its own that can stop its reading thread, and answers then pile up. */
+static void *keep_watch(void *argument) {
+    const Watch *watch = argument;
+    for (int stalled = 0, before = 0, unread = 0; stalled < SILENT_SECONDS; before = unread) {
+        exit_if_lost(watch, 1000);
+        ioctl(watch->socket, FIONREAD, &unread);
+        stalled = unread > 0 && unread == before ? stalled + 1 : 0;
+    }
+    exit_with("the driver has stopped reading from the server ", watch->name);
 }
 
 /* The script can reach its end, believing clFinish, before the thread has woken. */

@@ -79,7 +79,7 @@ function memory.store(writer, type_name, address, value, streaming)
       "if (streaming && "
       .. ALIGNED
       .. ") {\n    __builtin_nontemporal_store(value, (global %s *)at);\n"
-      .. '    __asm__ volatile("");\n} else {\n    *(global %s *)at = value;\n}'
+      .. "    __c11_atomic_signal_fence(__ATOMIC_SEQ_CST);\n} else {\n    *(global %s *)at = value;\n}"
     ):format(vector, vector, unaligned_type(writer, type_name))
   else
     body = ("if (" .. ALIGNED .. ") *(global %s *)at = value;\nelse vstore%d(value, 0, at);"):format(
