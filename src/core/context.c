@@ -87,8 +87,9 @@ Context *context_check(lua_State *L, int index) {
 
 void context_push(lua_State *L, Context *context) {
     if (object_push_known(L, context)) return;
+    context_retain(context); /* first, because allocating may finalize its last holder */
     ContextObject *self = object_push(L, &context_class, sizeof *self, 0);
-    self->context = context_retain(context);
+    self->context = context;
     object_remember(L, context);
 }
 

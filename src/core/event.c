@@ -110,10 +110,10 @@ static int enqueue_point(lua_State *L, bool is_barrier) {
     options_check(L, 2, (const char *const[]){"wait", NULL});
     WaitList list = events_option(L, 2, queue->context);
     Event *event = event_push(L, queue->context);
-    check_status(L,
-                 (is_barrier ? clEnqueueBarrierWithWaitList : clEnqueueMarkerWithWaitList)(
-                     queue->handle, list.count, list.events, &event->handle),
-                 is_barrier ? "queue a barrier" : "queue a marker");
+    cl_int status = is_barrier ? queue_barrier(queue, list.count, list.events, &event->handle)
+                               : clEnqueueMarkerWithWaitList(queue->handle, list.count, list.events,
+                                                             &event->handle);
+    check_status(L, status, is_barrier ? "queue a barrier" : "queue a marker");
     queue_note_waiting_command(queue, &list);
     return 1;
 }

@@ -40,7 +40,13 @@ Gate *gate_hold(Gate *gate) {
     return gate;
 }
 
+/* NVIDIA's driver hangs at exit over a user event that was never set, even an unused one. */
+static void open_gate(const Gate *gate) {
+    if (event_is_pending(gate->event)) clSetUserEventStatus(gate->event, CL_COMPLETE);
+}
+
 static void forget(Gate *gate) {
+    open_gate(gate);
     *gate->link = gate->next;
     if (gate->next) gate->next->link = gate->link;
     clReleaseEvent(gate->event);
@@ -71,7 +77,7 @@ void gates_open_all(cl_context context) {
         next = gate->next;
         if (!pthread_equal(gate->thread, pthread_self()) || (context && gate->context != context))
             continue;
-        if (blocks_work(gate)) clSetUserEventStatus(gate->event, CL_COMPLETE);
+        open_gate(gate);
         if (!gate->holders) forget(gate);
     }
     pthread_mutex_unlock(&lock);

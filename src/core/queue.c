@@ -45,6 +45,19 @@ void queue_throttle(Queue *queue) {
     clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &queue->milestone);
 }
 
+/* On an out-of-order queue, PoCL lets a barrier with a wait list cancel the barrier before it. A
+ * marker does respect that one, so the barrier waits for a marker. */
+cl_int queue_barrier(const Queue *queue, cl_uint count, const cl_event *wait, cl_event *event) {
+    if (!queue->out_of_order || !count)
+        return clEnqueueBarrierWithWaitList(queue->handle, count, wait, event);
+    cl_event marker;
+    cl_int status = clEnqueueMarkerWithWaitList(queue->handle, count, wait, &marker);
+    if (status != CL_SUCCESS) return status;
+    status = clEnqueueBarrierWithWaitList(queue->handle, 1, &marker, event);
+    clReleaseEvent(marker);
+    return status;
+}
+
 void queue_follow(lua_State *L, Queue *queue, Queue *earlier) {
     cl_event reached = NULL;
     cl_int status = CL_SUCCESS;
@@ -53,8 +66,7 @@ void queue_follow(lua_State *L, Queue *queue, Queue *earlier) {
         if (status == CL_SUCCESS) status = clFlush(earlier->handle);
     }
     if (status == CL_SUCCESS)
-        status = clEnqueueBarrierWithWaitList(queue->handle, reached ? 1 : 0,
-                                              reached ? &reached : NULL, NULL);
+        status = queue_barrier(queue, reached ? 1 : 0, reached ? &reached : NULL, NULL);
     if (reached) clReleaseEvent(reached);
     check_status(L, status, "order work between queues");
     queue_hold(queue, earlier->held_by);

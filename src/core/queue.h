@@ -52,6 +52,8 @@ void queue_free_svm(struct Context *context, Queue *last_user, void *memory);
 /* Records that a blocking command has just completed. */
 void queue_note_drained(Queue *queue);
 
+cl_int queue_barrier(const Queue *queue, cl_uint count, const cl_event *wait, cl_event *event);
+
 /* Makes what is queued on `queue` from now on wait for what is now on `earlier`. */
 void queue_follow(lua_State *L, Queue *queue, Queue *earlier);
 

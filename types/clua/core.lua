@@ -63,6 +63,7 @@ function cl.trim() end
 ---@field name string
 ---@field type "cpu"|"gpu"|"accelerator"|"custom"
 ---@field platform string The platform's name.
+---@field handle clua.Handle
 ---@field parent_device? clua.Device Of a sub-device.
 ---@field [string] any
 local Device = {}
@@ -75,6 +76,7 @@ function Device:partition(how) end
 
 --- Each `CL_CONTEXT_NAME` query is the field `name`.
 ---@class clua.Context
+---@field handle clua.Handle
 ---@field devices clua.Device[] All that the OpenCL context has.
 ---@field device clua.Device
 ---@field precision "single"|"double"
@@ -84,6 +86,7 @@ function Device:partition(how) end
 
 --- Each `CL_QUEUE_NAME` query is the field `name`.
 ---@class clua.Queue
+---@field handle clua.Handle
 ---@field device clua.Device
 ---@field context clua.Context
 ---@field [string] any
@@ -105,9 +108,30 @@ function Queue:marker(options) end
 ---@return clua.Event
 function Queue:barrier(options) end
 
+--- Starts to read an array or a buffer. `event:bytes()` gives the result.
+---@param memory clua.Array|clua.Buffer
+---@param options? { wait?: clua.Event|clua.Event[] }
+---@return clua.Event
+function Queue:read(memory, options) end
+
+--- Starts to replace the contents of an array or a buffer.
+---@param memory clua.Array|clua.Buffer
+---@param data string|table Its bytes, or a table of its shape.
+---@param options? { wait?: clua.Event|clua.Event[] }
+---@return clua.Event
+function Queue:write(memory, data, options) end
+
+--- Starts to copy bytes: all of `source`, or a rectangle.
+---@param source clua.Array|clua.Buffer
+---@param target clua.Array|clua.Buffer
+---@param options? clua.CopyOptions
+---@return clua.Event
+function Queue:copy(source, target, options) end
+
 --- Each `CL_EVENT_NAME` query is the field `name`, and each `CL_PROFILING_COMMAND_NAME` one
 --- `time_name`, in nanoseconds.
 ---@class clua.Event
+---@field handle clua.Handle
 ---@field context clua.Context
 ---@field queue? clua.Queue
 ---@field seconds number How long the command ran. Reading it waits.
@@ -118,6 +142,10 @@ local Event = {}
 --- Waits for the command.
 ---@return clua.Event
 function Event:wait() end
+
+--- Waits for an event from `queue:read`, and returns what it read.
+---@return string
+function Event:bytes() end
 
 --- Sets a user event, which lets the work behind it start.
 function Event:complete() end

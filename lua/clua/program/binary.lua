@@ -1,0 +1,102 @@
+--- Programs that clua did not compile: binaries, SPIR-V, and handles from the raw API.
+local check = require "clua.check"
+local core = require "clua.core"
+local programs = require "clua.program"
+
+local binary = {}
+
+---@class clua.Executable
+---@field source? string
+---@field build_log string
+---@field build_options? string
+---@field build_status string
+---@field binary_type string
+
+local OPTIONS = { binary = "string", il = "string", options = "string", types = "table" }
+
+local SPIRV_MAGIC = { ["\x03\x02\x23\x07"] = true, ["\x07\x23\x02\x03"] = true }
+
+---@param context clua.Context
+---@param executable clua.Executable
+---@param log string
+---@param source string? from which the device can be asked what typedefs mean
+---@return clua.Program
+local function wrap(context, executable, log, source)
+  local options = (executable.build_options or ""):gsub("%-cl%-kernel%-arg%-info", "")
+  local sources = {
+    units = { source and source ~= "" and source .. "\n" or nil },
+    headers = {},
+    header_names = {},
+    options = " " .. options,
+    complete = false,
+  }
+  return programs.wrap(context, sources, executable, log:match "^%s*(.*%S)" or "")
+end
+
+---@param context clua.Context
+---@param il string
+local function check_il(context, il)
+  if not SPIRV_MAGIC[il:sub(1, 4)] or #il % 4 ~= 0 then
+    check.fail "option il must be the bytes of a SPIR-V module"
+  elseif not (context.device.il_version or ""):find("SPIR-V", 1, true) then
+    check.fail("%s takes no SPIR-V: its il_version is empty", context.device.name)
+  end
+end
+
+---@param context clua.Context
+---@param description clua.ProgramDescription
+---@return clua.Program
+function binary.load(context, description)
+  check.value(context, "context", "the first argument of a context's method")
+  check.options(description, OPTIONS)
+  if description.binary and description.il then
+    check.fail "a program has a binary or il, not both"
+  elseif description.il then
+    check_il(context, description.il)
+  end
+  local executable, log, status = (description.il and core.load_il or core.load_binary)(
+    context,
+    description.il or description.binary,
+    "-cl-kernel-arg-info " .. (description.options or "")
+  )
+  if not executable then
+    check.fail("%s cannot load the program (%s)\n%s", context.device.name, status, log)
+  end
+  local program = wrap(context, executable, log)
+  for name, meaning in pairs(description.types or {}) do
+    if not (core.class_of(meaning) == "struct" or core.type_info(meaning)) then
+      check.fail(
+        "types[%s] must name an OpenCL type, got %s",
+        core.describe(name),
+        core.describe(meaning)
+      )
+    end
+    programs.state_of(program).types[name] = meaning
+  end
+  return program
+end
+
+---@param context clua.Context
+---@param executable clua.Executable
+---@return clua.Program
+function binary.adopt(context, executable)
+  if executable.build_status ~= "success" or executable.binary_type ~= "executable" then
+    executable:close()
+    check.fail "only a program that has been built can be wrapped"
+  end
+  return wrap(context, executable, executable.build_log, executable.source)
+end
+
+---@param program clua.Program
+---@param driver_name string
+---@return clua.Kernel
+function binary.kernel_called(program, driver_name)
+  for name, known_as in pairs(programs.driver_names(program)) do
+    if known_as == driver_name then
+      return program:kernel(name)
+    end
+  end
+  return program:kernel(driver_name)
+end
+
+return binary

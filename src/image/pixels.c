@@ -1,0 +1,290 @@
+/* Moving pixels: between an image and an array, a string or another image. */
+#include "array/members.h"
+#include "array/table.h"
+#include "core/block.h"
+#include "core/host_memory.h"
+#include "core/options.h"
+#include "core/profile.h"
+#include "core/value.h"
+#include "image/image.h"
+#include "image/on_buffer.h"
+#include "memory/command.h"
+
+/* From this size on, a device with memory of its own is reached faster through a buffer. */
+#define WORTH_A_BUFFER (32 * MIB)
+
+typedef struct Region {
+    size_t origin[3], size[3];
+} Region;
+
+static bool read_point(lua_State *L, int options, const char *key, const Image *image,
+                       size_t point[3]) {
+    return option_sizes(L, options, key, 1, image->kind->dimensions, image->kind->dimensions,
+                        point);
+}
+
+static void require_inside(lua_State *L, const Image *image, const Region *region) {
+    for (int axis = 0; axis < 3; axis++)
+        if (region->origin[axis] + region->size[axis] > image->size[axis] || !region->size[axis])
+            fail(L, "pixels %zu to %zu are out of range for the image's %zu in dimension %d",
+                 region->origin[axis] + 1, region->origin[axis] + region->size[axis],
+                 image->size[axis], axis + 1);
+}
+
+/* From the option `key` to the image's end. */
+static Region region_from(lua_State *L, int options, const char *key, const Image *image) {
+    Region region = {{1, 1, 1}, {0}};
+    read_point(L, options, key, image, region.origin);
+    for (int axis = 0; axis < 3; axis++) {
+        region.origin[axis]--;
+        region.size[axis] =
+            max_size(image->size[axis], region.origin[axis] + 1) - region.origin[axis];
+    }
+    return region;
+}
+
+static Region check_region(lua_State *L, int options, const Image *image) {
+    Region region = region_from(L, options, "origin", image);
+    read_point(L, options, "size", image, region.size);
+    require_inside(L, image, &region);
+    return region;
+}
+
+static const char *const region_options[] = {"origin", "size", "queue", "wait", NULL};
+
+static Array *push_pixels(lua_State *L, const Image *image, const Region *region,
+                          const Command *command) {
+    Layout shape = image_shape(image, region->size);
+    Array *array = array_push(L, image->block->context, &basic_types[image->type->stored], &shape);
+    block_use(L, image->block, command->queue, false);
+    block_use(L, array->storage->block, command->queue, true);
+    command_end(L, command, "read the image",
+                copy_image_to_buffer(command->queue->handle, image->block->memory,
+                                     array->storage->block->memory, region->origin, region->size, 0,
+                                     command->wait.count, command->wait.events,
+                                     profile_event(L, "transfer", "image", array_bytes(array))));
+    return array;
+}
+
+int image_read(lua_State *L) {
+    const Image *image = image_check(L, 1);
+    lua_settop(L, 2);
+    options_check(L, 2, region_options);
+    Region region = check_region(L, 2, image);
+    Command command = command_check(L, 2, image->block->context);
+    push_pixels(L, image, &region, &command);
+    return 1;
+}
+
+static Queue *use_and_block(lua_State *L, const Image *image, bool writes) {
+    Queue *queue = image->block->context->queue;
+    if (image->block->queue) queue_require_unheld(L, image->block->queue);
+    queue_require_unheld(L, queue);
+    block_use(L, image->block, queue, writes);
+    return queue;
+}
+
+typedef struct Mapping {
+    const char *data;
+    size_t size;
+} Mapping;
+
+static int push_mapping(lua_State *L) {
+    const Mapping *mapping = lua_touserdata(L, 1);
+    push_bytes(L, mapping->data, mapping->size);
+    return 1;
+}
+
+/* Saves a copy where the rows lie one after the other. Returns false where they do not. */
+static bool push_through_mapping(lua_State *L, const Image *image, const Region *region) {
+    Queue *queue = use_and_block(L, image, false);
+    size_t row, slice, size = image_bytes(image, region->size);
+    cl_int status;
+    char *data = clEnqueueMapImage(queue->handle, image->block->memory, CL_TRUE, CL_MAP_READ,
+                                   region->origin, region->size, &row, &slice, 0, NULL,
+                                   profile_event(L, "transfer", "image", size), &status);
+    check_status(L, status, "read the image");
+    if (image->kind->value == CL_MEM_OBJECT_IMAGE1D_ARRAY) row = slice;
+    bool is_tight = (region->size[1] == 1 || row * region->size[1] * region->size[2] == size) &&
+                    (region->size[2] == 1 || slice * region->size[2] == size);
+    lua_pushcfunction(L, push_mapping);
+    lua_pushlightuserdata(L, &(Mapping){data, is_tight ? size : 0});
+    int outcome = lua_pcall(L, 1, 1, 0);
+    clEnqueueUnmapMemObject(queue->handle, image->block->memory, data, 0, NULL, NULL);
+    block_use(L, image->block, queue, false);
+    if (outcome != LUA_OK) lua_error(L);
+    return is_tight;
+}
+
+int image_to_bytes(lua_State *L) {
+    const Image *image = image_check(L, 1);
+    lua_settop(L, 2);
+    options_check(L, 2, (const char *const[]){"origin", "size", NULL});
+    Region region = check_region(L, 2, image);
+    if (push_through_mapping(L, image, &region)) return 1;
+    const Array *array =
+        push_pixels(L, image, &region, &(Command){image->block->context->queue, {0}});
+    push_bytes(L, array_host(L, array, HOST_READ), array_bytes(array));
+    object_close(L, -2);
+    return 1;
+}
+
+static void copy_from_buffer(lua_State *L, const Image *image, const Region *region,
+                             const Array *array, const Command *command) {
+    Block *block = storage_read(L, array->storage);
+    block_use(L, block, command->queue, false);
+    block_use(L, image->block, command->queue, true);
+    command_end(
+        L, command, "write the image",
+        clEnqueueCopyBufferToImage(command->queue->handle, block->memory, image->block->memory,
+                                   memory_offset(array), region->origin, region->size,
+                                   command->wait.count, command->wait.events,
+                                   profile_event(L, "transfer", "image", array_bytes(array))));
+}
+
+static void require_size(lua_State *L, const Image *image, const Region *region, size_t given) {
+    if (given != image_bytes(image, region->size))
+        fail(L, "the pixels take %zu bytes, got %zu", image_bytes(image, region->size), given);
+}
+
+static void write_string(lua_State *L, const Image *image, const Command *command) {
+    Context *context = image->block->context;
+    Region region = check_region(L, 3, image);
+    size_t size;
+    const char *bytes = lua_tolstring(L, 2, &size);
+    require_size(L, image, &region, size);
+    bool may_block = command->queue == context->queue && !command->wait.count;
+    if (!may_block || (size >= WORTH_A_BUFFER && !context->traits.shares_memory)) {
+        const Array *array = array_push_bytes(L, context, size);
+        block_write(L, array->storage->block, 0, size, bytes);
+        copy_from_buffer(L, image, &region, array, command);
+        return array_drop(L);
+    }
+    Queue *queue = use_and_block(L, image, true);
+    check_status(L,
+                 clEnqueueWriteImage(queue->handle, image->block->memory, CL_TRUE, region.origin,
+                                     region.size, 0, 0, bytes, 0, NULL,
+                                     profile_event(L, "transfer", "image", size)),
+                 "write the image");
+}
+
+/* With an origin and no size, the array's shape gives the size. */
+static Region region_for_array(lua_State *L, const Image *image, const Array *array) {
+    const Type *stored = &basic_types[image->type->stored];
+    if (array->type->kind == KIND_STRUCT || lane_type(array->type) != stored ||
+        array->type->lanes == 3)
+        fail(L, "an image of %s takes an array of %s, got %s", image->type->name, stored->name,
+             array->type->name);
+    Layout given = array->layout;
+    int dimensions = image->kind->dimensions;
+    if (array->type->lanes > 1) layout_add_axis(&given, array->type->lanes, 1);
+    if (given.rank == dimensions + 1 && given.shape[dimensions] == 1) given.rank--;
+    Region region = region_from(L, 3, "origin", image);
+    if (!read_point(L, 3, "size", image, region.size) && option_push(L, 3, "origin"))
+        for (int axis = 0; axis < dimensions && given.rank >= dimensions; axis++)
+            region.size[axis] = (size_t)given.shape[dimensions - 1 - axis];
+    require_inside(L, image, &region);
+    Layout wanted = image_shape(image, region.size);
+    if (!layout_same_shape(&given, &wanted))
+        fail(L, "the pixels have shape %s, got shape %s", layout_describe(L, &wanted),
+             layout_describe(L, &given));
+    return region;
+}
+
+static void write_memory(lua_State *L, const Image *image, const Command *command) {
+    Context *context = image->block->context;
+    const Array *array =
+        lua_istable(L, 2) ? array_push_from_table(L, 2, context, &basic_types[image->type->stored])
+                          : memory_check_in(L, 2, context);
+    Region region = array->object.kind == &buffer_class ? check_region(L, 3, image)
+                                                        : region_for_array(L, image, array);
+    require_size(L, image, &region, array_bytes(array));
+    /* NVIDIA reads whole pixels, so the first must be aligned like one. */
+    bool is_direct = layout_is_dense(&array->layout) &&
+                     memory_offset(array) % image_bytes(image, (size_t[]){1, 1, 1}) == 0;
+    copy_from_buffer(L, image, &region, is_direct ? array : array_push_copy(L, array), command);
+    if (!is_direct) array_drop(L);
+}
+
+int image_write(lua_State *L) {
+    const Image *image = image_check(L, 1);
+    lua_settop(L, 3);
+    options_check(L, 3, region_options);
+    Command command = command_check(L, 3, image->block->context);
+    if (lua_type(L, 2) == LUA_TSTRING) write_string(L, image, &command);
+    else write_memory(L, image, &command);
+    lua_settop(L, 1);
+    return 1;
+}
+
+static void check_colour(lua_State *L, const Image *image, cl_uint colour[4]) {
+    size_t count = lua_istable(L, 2) ? lua_rawlen(L, 2) : 4;
+    if (count < 1 || count > 4) fail(L, "a colour has 1 to 4 channels, got %zu", count);
+    for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
+        if (lua_istable(L, 2)) lua_rawgeti(L, 2, (lua_Integer)i + 1);
+        else lua_pushvalue(L, 2);
+        const char *problem =
+            value_store(L, lua_gettop(L), &basic_types[image->type->colour], &colour[i]);
+        if (problem) fail(L, "channel %zu of the colour: %s", i + 1, problem);
+    }
+}
+
+int image_fill(lua_State *L) {
+    const Image *image = image_check(L, 1);
+    lua_settop(L, 3);
+    options_check(L, 3, region_options);
+    Region region = check_region(L, 3, image);
+    _Alignas(cl_uint4) cl_uint colour[4] = {0};
+    check_colour(L, image, colour);
+    Command command = command_check(L, 3, image->block->context);
+    block_use(L, image->block, command.queue, true);
+    command_end(L, &command, "fill the image",
+                fill_image(command.queue->handle, image->block->memory, colour, region.origin,
+                           region.size, command.wait.count, command.wait.events,
+                           profile_event(L, "transfer", "fill", image_bytes(image, region.size))));
+    lua_settop(L, 1);
+    return 1;
+}
+
+static void copy_region(lua_State *L, const Image *source, const Region *from, const Image *target,
+                        const size_t to[3], const Command *command) {
+    block_use(L, source->block, command->queue, false);
+    block_use(L, target->block, command->queue, true);
+    command_end(
+        L, command, "copy the image",
+        clEnqueueCopyImage(command->queue->handle, source->block->memory, target->block->memory,
+                           from->origin, to, from->size, command->wait.count, command->wait.events,
+                           profile_event(L, "transfer", "copy", image_bytes(source, from->size))));
+}
+
+/* image:copy([target [, options]]) */
+int image_copy(lua_State *L) {
+    const Image *source = image_check(L, 1);
+    Context *context = source->block->context;
+    lua_settop(L, 3);
+    options_check(L, 3, (const char *const[]){"origin", "size", "to", "queue", "wait", NULL});
+    Region from = check_region(L, 3, source);
+    Command command = command_check(L, 3, context);
+    if (lua_isnil(L, 2)) {
+        image_push_like(L, context, source, from.size);
+        lua_replace(L, 2);
+    }
+    const Image *target = image_check(L, 2);
+    if (target->block->context != context) fail(L, "the target belongs to another context");
+    if (target->order != source->order || target->type != source->type)
+        fail(L, "cannot copy %s %s pixels to an image of %s %s", source->order->name,
+             source->type->name, target->order->name, target->type->name);
+    Region to = region_from(L, 3, "to", target);
+    memcpy(to.size, from.size, sizeof to.size);
+    require_inside(L, target, &to);
+    /* OpenCL refuses regions that overlap, and PoCL refuses images on buffers. */
+    if (target->block->memory == source->block->memory || target->kind != source->kind ||
+        source->kind->value == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
+        copy_from_buffer(L, target, &to, push_pixels(L, source, &from, &command), &command);
+        array_drop(L);
+    } else {
+        copy_region(L, source, &from, target, to.origin, &command);
+    }
+    lua_settop(L, 2);
+    return 1;
+}

@@ -1,0 +1,126 @@
+/* Parts of buffers: sub-buffers, and copies of ranges and rectangles. */
+#include "core/block.h"
+#include "core/options.h"
+#include "core/profile.h"
+#include "memory/command.h"
+
+static int64_t check_end(lua_State *L, int index, int64_t length, int64_t otherwise) {
+    int64_t position =
+        lua_isnoneornil(L, index) ? otherwise : check_integer(L, index, "a position");
+    return position < 0 ? position + length + 1 : position;
+}
+
+/* A view, so unlike OpenCL's sub-buffers it may start anywhere and be cut again. */
+int buffer_sub(lua_State *L) {
+    object_check(L, 1, &buffer_class);
+    const Array *buffer = memory_check(L, 1);
+    int64_t length = buffer->layout.shape[0], from = check_end(L, 2, length, 1),
+            to = check_end(L, 3, length, length);
+    if (from < 1 || from > to + 1 || to > length)
+        fail(L, "cannot take bytes %lld to %lld of a buffer of %lld", (long long)from,
+             (long long)to, (long long)length);
+    Array *part = memory_push_view(L, &buffer_class, buffer);
+    part->layout.offset += from - 1;
+    part->layout.shape[0] = to - from + 1;
+    return 1;
+}
+
+/* One side of a copy, in bytes. */
+typedef struct Box {
+    Block *block;
+    size_t offset, row, slice;
+} Box;
+
+enum { OPTIONS = 4 };
+
+static Box check_box(lua_State *L, const Array *memory, const char *side, const char *corner_key,
+                     const char *pitch_key, const size_t size[3]) {
+    size_t corner[] = {1, 1, 1}, pitch[] = {size[0], 0};
+    option_sizes(L, OPTIONS, corner_key, 1, 1, 3, corner);
+    option_sizes(L, OPTIONS, pitch_key, 1, 1, 2, pitch);
+    /* Doubles cannot overflow here, and are exact for every size that passes. */
+    double row = (double)pitch[0], slice = pitch[1] ? (double)pitch[1] : row * (double)size[1];
+    bool has_rows = size[1] > 1 || size[2] > 1;
+    if ((has_rows && corner[0] - 1 + size[0] > pitch[0]) || slice < row * (double)size[1] ||
+        (pitch[0] && pitch[1] % pitch[0] != 0))
+        fail(L, "%s must be a row that holds the rectangle's, and a slice of whole rows",
+             pitch_key);
+    double first =
+        (double)(corner[0] - 1) + (double)(corner[1] - 1) * row + (double)(corner[2] - 1) * slice;
+    double end =
+        first + (double)size[0] + (double)(size[1] - 1) * row + (double)(size[2] - 1) * slice;
+    if (end > (double)array_bytes(memory))
+        fail(L, "the copy reaches byte %.0f of a %s of %zu", end, side, array_bytes(memory));
+    return (Box){NULL, memory_offset(memory) + (size_t)first, pitch[0], (size_t)slice};
+}
+
+static void corner_of(const Box *box, size_t corner[3]) {
+    size_t row = max_size(box->row, 1), slice = max_size(box->slice, 1);
+    corner[0] = box->offset % row;
+    corner[1] = box->offset % slice / row;
+    corner[2] = box->offset / slice;
+}
+
+static void copy_box(lua_State *L, const Command *command, const Box *from, const Box *to,
+                     const size_t size[3], cl_event *event) {
+    cl_command_queue queue = command->queue->handle;
+    const WaitList *wait = &command->wait;
+    block_use(L, from->block, command->queue, false);
+    block_use(L, to->block, command->queue, true);
+    cl_int status;
+    if (!size[0]) {
+        status = clEnqueueMarkerWithWaitList(queue, wait->count, wait->events, event);
+    } else if (size[1] == 1 && size[2] == 1) {
+        status = clEnqueueCopyBuffer(queue, from->block->memory, to->block->memory, from->offset,
+                                     to->offset, size[0], wait->count, wait->events, event);
+    } else {
+        size_t source[3], target[3];
+        corner_of(from, source);
+        corner_of(to, target);
+        status = clEnqueueCopyBufferRect(queue, from->block->memory, to->block->memory, source,
+                                         target, size, from->row, from->slice, to->row, to->slice,
+                                         wait->count, wait->events, event);
+    }
+    command_end(L, command, "copy memory", status);
+}
+
+static const Array *check_dense(lua_State *L, int index, const Context *context) {
+    const Array *memory = memory_check_in(L, index, context);
+    if (!layout_is_dense(&memory->layout))
+        fail(L, "a copy of bytes needs contiguous memory: use :assign for other views");
+    return memory;
+}
+
+/* queue:copy(source, target [, options]) */
+int queue_copy(lua_State *L) {
+    Queue *queue = queue_check(L, 1);
+    Context *context = queue->context;
+    lua_settop(L, OPTIONS);
+    options_check(
+        L, OPTIONS,
+        (const char *const[]){"size", "from", "to", "source_pitch", "target_pitch", "wait", NULL});
+    const Array *source = check_dense(L, 2, context), *target = check_dense(L, 3, context);
+    array_require_writable(L, target);
+    if (source->object.kind == &array_class && target->object.kind == &array_class &&
+        source->type != target->type)
+        fail(L, "cannot copy the bytes of %s to an array of %s", source->type->name,
+             target->type->name);
+    size_t size[] = {array_bytes(source), 1, 1};
+    option_sizes(L, OPTIONS, "size", 1, 1, 3, size);
+    Box from = check_box(L, source, "source", "from", "source_pitch", size),
+        to = check_box(L, target, "target", "to", "target_pitch", size);
+    Command command = {queue, events_option(L, OPTIONS, context)};
+    to.block = storage_write(L, target->storage);
+    from.block = storage_read(L, source->storage);
+    size_t bytes = size[0] * size[1] * size[2];
+    if (from.block->memory == to.block->memory) { /* OpenCL refuses ranges that overlap */
+        Box aside = {array_push_bytes(L, context, bytes)->storage->block, 0, size[0],
+                     size[0] * size[1]};
+        copy_box(L, &command, &from, &aside, size, NULL);
+        from = aside;
+    }
+    Event *event = event_push(L, context);
+    copy_box(L, &command, &from, &to, size, &event->handle);
+    profile_share(L, "transfer", "copy", bytes, event->handle);
+    return 1;
+}

@@ -1,0 +1,94 @@
+/* Reads and writes that return an event instead of waiting. The host's side is clua's own memory,
+ * which stays until the command is done, whatever Lua drops. */
+#include <string.h>
+
+#include "array/members.h"
+#include "array/table.h"
+#include "core/block.h"
+#include "core/host_memory.h"
+#include "core/options.h"
+#include "core/profile.h"
+#include "memory/command.h"
+
+static Command check_command(lua_State *L, int options) {
+    Queue *queue = queue_check(L, 1);
+    lua_settop(L, options);
+    options_check(L, options, (const char *const[]){"wait", NULL});
+    return (Command){queue, events_option(L, options, queue->context)};
+}
+
+static void transfer_later(lua_State *L, const Command *command, Block *block, size_t offset,
+                           Event *event, bool writes) {
+    const WaitList *wait = &command->wait;
+    cl_command_queue queue = command->queue->handle;
+    Loan *loan = event->result;
+    block_use(L, block, command->queue, writes);
+    cl_int status =
+        !loan->size ? clEnqueueMarkerWithWaitList(queue, wait->count, wait->events, &event->handle)
+        : writes    ? clEnqueueWriteBuffer(queue, block->memory, CL_FALSE, offset, loan->size,
+                                           loan->data, wait->count, wait->events, &event->handle)
+                    : clEnqueueReadBuffer(queue, block->memory, CL_FALSE, offset, loan->size,
+                                          loan->data, wait->count, wait->events, &event->handle);
+    command_end(L, command, writes ? "write device memory" : "read device memory", status);
+    loan_until_event(loan, event->handle);
+    profile_share(L, "transfer", writes ? "upload" : "download", loan->size, event->handle);
+    clFlush(queue);
+}
+
+/* queue:read(memory [, options]) */
+int queue_read(lua_State *L) {
+    Command command = check_command(L, 3);
+    const Array *memory = memory_check_in(L, 2, command.queue->context);
+    if (!layout_is_dense(&memory->layout)) memory = array_push_copy(L, memory);
+    Block *block = storage_read(L, memory->storage);
+    Event *event = event_push(L, command.queue->context);
+    event->result = loan_create(L, array_bytes(memory));
+    transfer_later(L, &command, block, memory_offset(memory), event, false);
+    return 1;
+}
+
+int event_bytes(lua_State *L) {
+    const Event *event = object_check(L, 1, &event_class);
+    if (!event->result) fail(L, "only an event from queue:read has bytes");
+    event_wait(L, event);
+    push_bytes(L, event->result->data, event->result->size);
+    return 1;
+}
+
+/* The string or table at index 3, as the bytes of `memory`. */
+static void store_data(lua_State *L, const Array *memory, Loan *loan) {
+    if (lua_istable(L, 3)) {
+        TableForm form;
+        table_read_form(L, 3, memory->type, "", &form);
+        if (!layout_same_shape(&form.shape, &memory->layout))
+            fail(L, "cannot write shape %s to shape %s", layout_describe(L, &form.shape),
+                 layout_describe(L, &memory->layout));
+        return table_store(L, 3, &form, "", loan->data);
+    }
+    if (lua_type(L, 3) != LUA_TSTRING) fail_expected(L, 3, "a string of bytes or a table");
+    if (lua_rawlen(L, 3) != loan->size)
+        fail(L, "the memory has %zu bytes, got %zu", loan->size, (size_t)lua_rawlen(L, 3));
+    memcpy(loan->data, lua_tostring(L, 3), loan->size);
+}
+
+/* queue:write(memory, data [, options]) */
+int queue_write(lua_State *L) {
+    Command command = check_command(L, 4);
+    Context *context = command.queue->context;
+    const Array *target = memory_check_in(L, 2, context), *dense = target;
+    array_require_writable(L, target);
+    if (!layout_is_dense(&target->layout))
+        dense = array_push(L, context, target->type, &target->layout);
+    int dense_index = lua_gettop(L);
+    Event *event = event_push(L, context);
+    event->result = loan_create(L, array_bytes(target));
+    store_data(L, target, event->result);
+    lua_settop(L, dense_index + 1);
+    Block *block = (array_is_whole(dense) ? storage_overwrite : storage_write)(L, dense->storage);
+    event->command = context->commands;
+    transfer_later(L, &command, block, memory_offset(dense), event, true);
+    loan_release(event->result);
+    event->result = NULL;
+    if (dense != target) assign_value(L, target, dense_index);
+    return 1;
+}
