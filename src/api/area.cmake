@@ -1,0 +1,12 @@
+# The names of cl.api's constants come from the header, and the compiler supplies their values.
+set(header ${OpenCL_INCLUDE_DIR}/CL/cl.h)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${header})
+file(STRINGS ${header} definitions REGEX "^#define CL_[A-Za-z0-9_]+[ \t]")
+set(text "")
+foreach(definition IN LISTS definitions)
+  if(definition MATCHES "^#define (CL_[A-Za-z0-9_]+)")
+    string(APPEND text "#ifdef ${CMAKE_MATCH_1}\nCONSTANT(${CMAKE_MATCH_1})\n#endif\n")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/generated/api_constants.inc CONTENT "${text}" @ONLY)
+target_include_directories(clua_objects PRIVATE ${PROJECT_BINARY_DIR}/generated)
