@@ -84,9 +84,15 @@ describe("the raw API", function()
 
     it("list things in C's two steps", function()
       local _, none, count =
-        api.clGetSupportedImageFormats(context, 0, api.CL_MEM_OBJECT_IMAGE2D, 0)
-      local formats =
-        check(api.clGetSupportedImageFormats(context, 0, api.CL_MEM_OBJECT_IMAGE2D, count + 5))
+        api.clGetSupportedImageFormats(context, api.CL_MEM_READ_ONLY, api.CL_MEM_OBJECT_IMAGE2D, 0)
+      local formats = check(
+        api.clGetSupportedImageFormats(
+          context,
+          api.CL_MEM_READ_ONLY,
+          api.CL_MEM_OBJECT_IMAGE2D,
+          count + 5
+        )
+      )
       assert.is_nil(none)
       assert.equal(count, #formats)
       assert.is_number(formats[count - 1].image_channel_order)

@@ -24,28 +24,28 @@ static Notice *finish_notice(lua_State *L, const Call *call, int count) {
     return notice_create(L, call->mailbox, count + 1);
 }
 
-static bool hand_over(Call *call, Notice *notice, void (*trampoline)(void)) {
+static bool hand_over(Call *call, void (*trampoline)(void), Word data) {
     int position = callback_position(call);
     call->words[position] = (Word)trampoline;
-    call->words[position + 1] = (Word)notice;
+    call->words[position + 1] = data;
     call_driver(call);
-    if (call_status(call) == CL_SUCCESS) return true;
-    /* Copies that are already posted still need the function, so this goes after them. */
-    notice->is_void = true;
-    notice_post(notice);
-    return false;
+    return call_status(call) == CL_SUCCESS;
+}
+
+static void call_with_notice(lua_State *L, Call *call, Notice *notice, void (*trampoline)(void)) {
+    if (!hand_over(call, trampoline, (Word)notice)) notice_discard(L, notice);
 }
 
 void call_with_callback(lua_State *L, Call *call, int count, void (*trampoline)(void)) {
-    hand_over(call, finish_notice(L, call, count), trampoline);
+    call_with_notice(L, call, finish_notice(L, call, count), trampoline);
 }
 
 static void CL_CALLBACK on_context_error(const char *text, const void *data, size_t size,
-                                         void *standing) {
-    if (!standing) standing = (void *)data; /* Oclgrind swaps the two, and gives no size */
+                                         void *ticket) {
+    if (!ticket) ticket = (void *)data; /* Oclgrind swaps the two, and gives no size */
     size_t length = text ? strlen(text) : 0;
     if (!data) size = 0;
-    Notice *notice = notice_copy(standing, length + size);
+    Notice *notice = ticket_copy((uintptr_t)ticket, length + size);
     if (!notice) return;
     notice->text_size = length;
     notice->data_size = size;
@@ -61,22 +61,22 @@ static void complete_context_error(lua_State *L, const Notice *notice, int first
     lua_rotate(L, first, 3);
 }
 
-static void CL_CALLBACK on_context_gone(cl_context context, void *standing) {
+static void CL_CALLBACK on_context_gone(cl_context context, void *ticket) {
     (void)context;
-    ((Notice *)standing)->is_void = true;
-    notice_post(standing);
+    ticket_retire((uintptr_t)ticket);
 }
 
-/* Before OpenCL 3.0 nothing says when a context is gone, so its callback stays for good. */
 void create_context_body(lua_State *L, Call *call) {
     if (!push_callback(L, call)) return call_driver(call);
     Notice *notice = finish_notice(L, call, 0);
     notice->complete = complete_context_error;
-    if (!hand_over(call, notice, (void (*)(void))on_context_error)) return;
+    uintptr_t ticket = notice_stand(notice);
+    if (!hand_over(call, (void (*)(void))on_context_error, ticket)) return ticket_retire(ticket);
     cl_context context = call_result(call);
     if (platform_has(context, offsetof(cl_icd_dispatch, clSetContextDestructorCallback)))
         (*(const cl_icd_dispatch **)context)
-            ->clSetContextDestructorCallback(context, on_context_gone, notice);
+            ->clSetContextDestructorCallback(context, on_context_gone,
+                                             call_pointer(call, callback_position(call) + 1));
 }
 
 /* OpenCL lets a build with a callback block. Doing so always means that the callback runs once if
@@ -124,5 +124,5 @@ void event_callback_body(lua_State *L, Call *call) {
     handle_push_borrowed(L, EVENT, call_pointer(call, 0));
     Notice *notice = finish_notice(L, call, 2);
     notice->complete = complete_event;
-    hand_over(call, notice, (void (*)(void))on_event);
+    call_with_notice(L, call, notice, (void (*)(void))on_event);
 }

@@ -33,6 +33,21 @@ static void notice_free(Notice *notice) {
     free(notice);
 }
 
+/* Shared by all Lua states, because a ticket is all that a driver's thread has. */
+static pthread_mutex_t standing_lock = PTHREAD_MUTEX_INITIALIZER;
+static Notice *standing;
+
+/* Takes one off the list: that of the ticket, or else any of the mailbox. */
+static Notice *unlist(uintptr_t ticket, const Mailbox *mailbox) {
+    pthread_mutex_lock(&standing_lock);
+    Notice **link = &standing;
+    while (*link && (*link)->ticket != ticket && (*link)->mailbox != mailbox) link = &(*link)->next;
+    Notice *notice = *link;
+    if (notice) *link = notice->next;
+    pthread_mutex_unlock(&standing_lock);
+    return notice;
+}
+
 static Notice *take(Mailbox *mailbox) {
     pthread_mutex_lock(&mailbox->lock);
     Notice *notice = mailbox->first;
@@ -50,7 +65,7 @@ static void close_mailbox(void *object) {
     pthread_mutex_lock(&mailbox->lock);
     mailbox->closed = true;
     pthread_mutex_unlock(&mailbox->lock);
-    for (Notice *notice; (notice = take(mailbox));) {
+    for (Notice *notice; (notice = take(mailbox)) || (notice = unlist(0, mailbox));) {
         free(notice);
         pthread_mutex_lock(&mailbox->lock);
         mailbox->references--;
@@ -89,19 +104,43 @@ Notice *notice_create(lua_State *L, Mailbox *mailbox, int argument_count) {
     return notice;
 }
 
-Notice *notice_copy(const Notice *notice, size_t bytes) {
-    Notice *copy = malloc(sizeof *copy + bytes);
-    if (!copy) return NULL;
-    *copy = *notice;
-    copy->is_copy = true;
-    retain(copy->mailbox);
+uintptr_t notice_stand(Notice *notice) {
+    static uintptr_t tickets;
+    pthread_mutex_lock(&standing_lock);
+    notice->ticket = ++tickets;
+    notice->next = standing;
+    standing = notice;
+    pthread_mutex_unlock(&standing_lock);
+    return notice->ticket;
+}
+
+Notice *ticket_copy(uintptr_t ticket, size_t bytes) {
+    pthread_mutex_lock(&standing_lock);
+    const Notice *notice = standing;
+    while (notice && notice->ticket != ticket) notice = notice->next;
+    Notice *copy = notice ? malloc(sizeof *copy + bytes) : NULL;
+    if (copy) {
+        *copy = *notice;
+        copy->is_copy = true;
+        retain(copy->mailbox);
+    }
+    pthread_mutex_unlock(&standing_lock);
     return copy;
+}
+
+/* Copies that are already posted still need the function, so this goes after them. */
+void ticket_retire(uintptr_t ticket) {
+    Notice *notice = unlist(ticket, NULL);
+    if (!notice) return;
+    notice->is_void = true;
+    notice_post(notice);
 }
 
 void notice_post(Notice *notice) {
     Mailbox *mailbox = notice->mailbox;
     pthread_mutex_lock(&mailbox->lock);
     bool closed = mailbox->closed;
+    notice->next = NULL;
     if (!closed) {
         *mailbox->last = notice;
         mailbox->last = &notice->next;

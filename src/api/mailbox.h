@@ -21,6 +21,7 @@ struct Notice {
     bool is_copy; /* of a notice that still needs `reference` */
     bool is_void; /* it only gives `reference` back */
     Completer *complete;
+    uintptr_t ticket; /* of a standing notice */
     cl_int status;
     size_t text_size, data_size;
     char bytes[]; /* the text, and then the data */
@@ -52,9 +53,14 @@ int mailbox_deliver(lua_State *L, Mailbox *mailbox);
 /* Pops a function and its arguments into a notice. */
 Notice *notice_create(lua_State *L, Mailbox *mailbox, int argument_count);
 
+/* Keeps a notice that is posted many times, and returns a ticket for the driver. Before OpenCL 3.0
+ * nothing says when a driver is done with it, so a ticket may be used after its notice is gone. */
+uintptr_t notice_stand(Notice *notice);
+
 /* These may be called from any thread. Posting gives the notice away. */
-Notice *notice_copy(const Notice *notice, size_t bytes);
 void notice_post(Notice *notice);
+Notice *ticket_copy(uintptr_t ticket, size_t bytes); /* NULL if it is gone */
+void ticket_retire(uintptr_t ticket);
 
 /* Frees a notice that no driver has. */
 void notice_discard(lua_State *L, Notice *notice);

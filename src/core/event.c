@@ -163,6 +163,7 @@ INFO_GETTER(get_event_info, clGetEventInfo)
 
 /* Times that the driver has not got, yet or at all, read as nil. */
 static cl_int get_time(void *event, cl_uint query, size_t size, void *value, size_t *needed) {
+    if (event_is_pending(event)) return CL_INVALID_VALUE;
     cl_int status = clGetEventProfilingInfo(event, query, size, value, needed);
     return status == CL_PROFILING_INFO_NOT_AVAILABLE ? CL_INVALID_VALUE : status;
 }

@@ -51,9 +51,11 @@ static void check_limits(lua_State *L, const Context *context, const Image *imag
 
 static cl_mem create(const Context *context, Image *image, cl_int *status) {
     const ImageKind *kind = image->kind;
-    cl_image_desc descriptor = {
-        kind->value, image->size[0], .image_height = image->size[1], .image_depth = image->size[2],
-        .image_array_size = kind->has_layers ? image->size[kind->dimensions - 1] : 0};
+    size_t size[3] = {0};
+    memcpy(size, image->size, (size_t)(kind->dimensions - kind->has_layers) * sizeof *size);
+    cl_image_desc descriptor = {kind->value, size[0], size[1], size[2],
+                                .image_array_size =
+                                    kind->has_layers ? image->size[kind->dimensions - 1] : 0};
     if (kind->value == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
         descriptor.buffer = image->buffer = clCreateBuffer(
             context->handle, image->access, image_bytes(image, image->size), NULL, status);
