@@ -36,7 +36,6 @@ static void raise_interrupt(lua_State *L, lua_Debug *event) {
 /* PoCL puts its own handler in front of this one, and passes the signal on. */
 static void on_interrupt(int number) {
     if (current_mode == INTERRUPT_EXITS) exit_naming_kernels(number);
-    if (current_mode == INTERRUPT_READING) return;
     current_mode = INTERRUPT_EXITS;
     lua_sethook(running, raise_interrupt, LUA_MASKCOUNT, 1); /* Lua allows this in a handler */
 }

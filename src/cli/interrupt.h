@@ -4,9 +4,8 @@
 #include "core/base.h"
 
 typedef enum InterruptMode {
-    INTERRUPT_EXITS,   /* and names the kernels in flight */
-    INTERRUPT_RAISES,  /* a Lua error; a second Ctrl-C exits */
-    INTERRUPT_READING, /* only makes the read fail */
+    INTERRUPT_EXITS,  /* and names the kernels in flight */
+    INTERRUPT_RAISES, /* a Lua error; a second Ctrl-C exits */
 } InterruptMode;
 
 /* Names the state that is running, with clua loaded. */

@@ -2,7 +2,6 @@
 #include "cli/line_editor.h"
 
 #include <dlfcn.h>
-#include <errno.h>
 #include <locale.h>
 #include <stdlib.h>
 
@@ -25,6 +24,7 @@ static struct {
     EditLine *line;
     History *lines;
     lua_State *reader; /* inside read_line */
+    bool cancelled;
 } editor;
 
 static const char *prompt_text(EditLine *line) {
@@ -56,6 +56,12 @@ static unsigned char complete(EditLine *line, int key) {
     return outcome;
 }
 
+static unsigned char cancel(EditLine *line, int key) {
+    (void)line, (void)key;
+    editor.cancelled = true;
+    return CC_NEWLINE;
+}
+
 /* Returns the line; false after Ctrl-C; nothing at the end of input. */
 static int read_line(lua_State *L) {
     luaL_checkstring(L, PROMPT_INDEX);
@@ -63,14 +69,14 @@ static int read_line(lua_State *L) {
     editor.reader = L;
     editor.el_resize(editor.line);
     fflush(stdout);
-    interrupt_set(INTERRUPT_READING);
+    editor.cancelled = false;
+    interrupt_set(INTERRUPT_EXITS);
     int count;
     const char *text = editor.el_gets(editor.line, &count);
-    bool interrupted = !text && count < 0 && errno == EINTR;
     interrupt_set(INTERRUPT_RAISES);
-    if (text) lua_pushstring(L, text);
+    if (text && !editor.cancelled) lua_pushstring(L, text);
     else lua_pushboolean(L, false);
-    return text || interrupted;
+    return text || editor.cancelled;
 }
 
 /* remember(line, path): adds to the history, and saves that if a path is given. */
@@ -110,6 +116,10 @@ static void start(lua_State *L) {
     editor.el_set(editor.line, EL_PROMPT, prompt_text);
     editor.el_set(editor.line, EL_ADDFN, "complete", "Complete a name", complete);
     editor.el_set(editor.line, EL_BIND, "^I", "complete", NULL);
+    /* While a line is edited Ctrl-C is a key, because a signal can slip in between two reads. */
+    editor.el_set(editor.line, EL_SETTY, "-d", "-intr", NULL);
+    editor.el_set(editor.line, EL_ADDFN, "cancel", "Drop the line", cancel);
+    editor.el_set(editor.line, EL_BIND, "^C", "cancel", NULL);
     editor.el_set(editor.line, EL_BIND, "^R", "em-inc-search-prev", NULL);
     editor.el_set(editor.line, EL_BIND, "^W", "ed-delete-prev-word", NULL);
     editor.el_set(editor.line, EL_BIND, "\033[3~", "ed-delete-next-char", NULL);

@@ -66,6 +66,7 @@ void *__real_malloc(size_t size);
 void *__real_calloc(size_t items, size_t size);
 void *__real_realloc(void *memory, size_t size);
 int __real_posix_memalign(void **memory, size_t alignment, size_t size);
+void *__real_aligned_alloc(size_t alignment, size_t size);
 void __real_free(void *memory);
 
 static void *counted(void *memory) {
@@ -89,6 +90,10 @@ void *__wrap_calloc(size_t items, size_t size) {
 void *__wrap_realloc(void *memory, size_t size) {
     if (fails(C_MEMORY, "realloc")) return NULL;
     return memory ? __real_realloc(memory, size) : counted(__real_malloc(size));
+}
+
+void *__wrap_aligned_alloc(size_t alignment, size_t size) {
+    return fails(C_MEMORY, "aligned_alloc") ? NULL : counted(__real_aligned_alloc(alignment, size));
 }
 
 int __wrap_posix_memalign(void **memory, size_t alignment, size_t size) {
