@@ -90,6 +90,35 @@ describe("checked mode", function()
     assert.same({ { 7 }, { 7, 0, 0 } }, { seen, x:totable() })
   end)
 
+  it("keeps sub-buffers that overlap shared", function()
+    local api, whole = cl.api, cl.zeros(2048, "int")
+    local part = cl.wrap(
+      (
+        api.clCreateSubBuffer(
+          whole.handle,
+          0,
+          api.CL_BUFFER_CREATE_TYPE_REGION,
+          { origin = 0, size = 8 }
+        )
+      )
+    )
+    local seen = { 0 }
+    program.through(1, part, whole, seen)
+    assert.same({ 7, 7 }, { seen[1], whole[1] })
+  end)
+
+  it("returns from a launch on a queue that the raw API holds up", function()
+    local api, context, x = cl.api, cl.default_context(), cl.zeros(1, "int")
+    local gate = api.clCreateUserEvent(context.handle)
+    api.check(api.clEnqueueMarkerWithWaitList(context.queue.handle, 1, gate))
+    local returned = pcall(program.poke, 1, x, 1)
+    program.poke(1, x, 0)
+    api.check(api.clSetUserEventStatus(gate, api.CL_COMPLETE))
+    assert.is_true(returned)
+    support.fails(core.settle_checks, "past the end")
+    assert.all_equal({ 7 }, x)
+  end)
+
   it("passes constant memory, up to the device's limit", function()
     local count = math.min(cl.default_context().device.max_constant_buffer_size // 4, 1 << 20)
     for _, size in ipairs { 2, count } do
@@ -181,11 +210,11 @@ describe("checked mode", function()
   end)
 
   it("checks a launch at once while only another queue is held up", function()
-    local gate, x = cl.user_event(), cl.zeros(1, "int")
+    local gate, x, y = cl.user_event(), cl.zeros(1, "int"), cl.zeros(1, "int")
     local queue <close> = cl.queue {}
     program.poke({ 1, queue = queue, wait = gate }, x, 0)
     support.fails(function()
-      program.poke(1, { 0 }, 1)
+      program.poke(1, y, 1)
     end, "past the end")
     gate:complete()
     assert.all_equal({ 7 }, x)

@@ -9,9 +9,11 @@
 #include "core/poison.h"
 #include "launch/simulator.h"
 
-/* A host, or the raw API, can hold a queue up with a user event that clua never sees. If earlier
- * work takes longer than this, the launch returns, and is inspected later. */
+/* A host, or the raw API, can hold a queue up with a user event without clua knowing. If earlier
+ * work takes longer than this, the launch returns, and is inspected later. The second limit applies
+ * while some work of the context is known to wait for such an event. */
 #define PATIENCE_SECONDS 10.0
+#define WARY_PATIENCE_SECONDS 1.0
 
 enum { KERNEL_VALUE = 1, LOCATION_VALUE = 2, NO_STAGE = -1 };
 
@@ -139,11 +141,12 @@ static bool overlaps_another(const Inspection *self, const Stage *stage) {
     return false;
 }
 
-static bool ends_soon(cl_event event) {
+static bool ends_soon(const Context *context, cl_event event) {
+    double patience = gates_pending(context->handle) ? WARY_PATIENCE_SECONDS : PATIENCE_SECONDS;
     double start = clock_seconds();
     while (event_is_pending(event)) {
         double waited = clock_seconds() - start;
-        if (waited > PATIENCE_SECONDS) return false;
+        if (waited > patience) return false;
         if (waited < 2e-4) sched_yield();
         else nanosleep(&(struct timespec){.tv_nsec = (long)(waited * 1e9 / 64)}, NULL);
     }
@@ -198,7 +201,7 @@ static void reach_start(lua_State *L, Inspection *self, const Range *range) {
     self->is_postponed |= range->held_by || queue_holds(range->queue, UINT64_MAX);
     if (self->is_postponed || !self->chain.last) return;
     clFlush(self->chain.queue);
-    if (ends_soon(self->chain.last)) {
+    if (ends_soon(self->context, self->chain.last)) {
         queue_note_drained(range->queue);
         return;
     }
