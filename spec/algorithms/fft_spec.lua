@@ -36,8 +36,6 @@ local function near(wanted, actual)
   )
 end
 
-local it = cl.supports "hardware" and it or pending
-
 describe("the FFT", function()
   local random = cl.random(1)
 
@@ -78,6 +76,7 @@ describe("the FFT", function()
   end)
 
   it("finds a tone in a signal that takes several passes", function()
+    cl.skip_unless "hardware"
     for _, length in ipairs { 1 << 18, 100003 } do
       local angles = cl.arange(length, "long") * 12345 % length * (2 * math.pi / length)
       local tone, peak =

@@ -21,8 +21,6 @@ local function check(a, b)
   assert.same(product(a:totable(), b:totable()), cl.matmul(a, b):totable())
 end
 
-local it = cl.supports "hardware" and it or pending
-
 describe("matmul", function()
   before_each(function()
     math.randomseed(1)
@@ -51,6 +49,7 @@ describe("matmul", function()
   end)
 
   it("multiplies large matrices, which CLBlast pads", function()
+    cl.skip_unless "hardware"
     local a, b = random { 1100, 900 }, random { 900, 1000 }
     local result = a:matmul(b)
     assert.same(

@@ -1,7 +1,7 @@
-/* One axis of a Fourier transform, and each context's recent plans. */
+/* Fourier transforms, one axis after another, and each context's recent plans. */
 #include <string.h>
 
-#include "core/options.h"
+#include "array/members.h"
 #include "core/profile.h"
 #include "libraries/libraries.h"
 #include "libraries/vkfft.h"
@@ -82,30 +82,70 @@ static FftPlan find_plan(lua_State *L, Context *context, const Transform *transf
     return plan;
 }
 
-/* core.fft(out, in, outer, length, inner, is_inverse): both are dense from the start of their
- * buffers, and `out` is new. One of them may be real, or they may be the same array. */
-int library_fft(lua_State *L) {
-    const Array *out = array_check(L, 1), *in = array_check(L, 2);
+/* `out` and `in` are dense from the start of their buffers, and nothing else reads `out` yet. */
+static void transform_axis(lua_State *L, const Array *out, const Array *in, int axis,
+                           bool is_inverse) {
     Context *context = array_context(out);
-    Transform transform = {.outer = (uint64_t)check_integer(L, 3, "outer"),
-                           .length = (uint64_t)check_integer(L, 4, "length"),
-                           .inner = (uint64_t)check_integer(L, 5, "inner"),
+    const Layout *shape = &(out->type->is_complex ? in : out)->layout;
+    Transform transform = {.outer = 1,
+                           .length = (uint64_t)shape->shape[axis],
+                           .inner = 1,
                            .is_double = in->type->scalar == TYPE_DOUBLE,
-                           .is_inverse = lua_toboolean(L, 6),
+                           .is_inverse = is_inverse,
                            .in_place = out->storage == in->storage,
                            .is_real = out->type != in->type};
+    for (int other = 0; other < shape->rank; other++)
+        if (other != axis)
+            *(other < axis ? &transform.outer : &transform.inner) *= (uint64_t)shape->shape[other];
     storage_read(L, in->storage);
     Queue *queue = library_queue(L, context);
     FftPlan plan = find_plan(L, context, &transform);
     const Array *scratch =
         plan.sizes.scratch ? array_push_bytes(L, context, plan.sizes.scratch) : NULL;
+    cl_mem to = library_memory(L, out, queue, true);
+    cl_mem from = library_memory(L, in, queue, transform.is_real && is_inverse);
+    cl_mem spare = scratch ? library_memory(L, scratch, queue, true) : NULL;
     profile_begin(L, queue, "kernel", "fft", 0);
-    int code = vkfft_run(plan.vkfft, queue->handle, library_memory(L, out, queue, true),
-                         library_memory(L, in, queue, transform.is_real && transform.is_inverse),
-                         scratch ? library_memory(L, scratch, queue, true) : NULL);
+    int code = vkfft_run(plan.vkfft, queue->handle, to, from, spare);
     profile_end(L, queue);
     if (code) fail(L, "VkFFT cannot run a transform: its error %d", code);
     queue_note_command(queue);
     if (scratch) array_drop(L);
+}
+
+static bool is_listed(lua_State *L, int axes, int axis) {
+    if (lua_isnil(L, axes)) return true;
+    bool found = false;
+    for (lua_pushnil(L); lua_next(L, axes); lua_pop(L, 1))
+        found |= lua_tointeger(L, -1) == axis + 1;
+    return found;
+}
+
+/* core.fft(array, axes or nil for all, is_inverse, in_place): the transform, or nothing unless it
+ * was given a dense complex array. */
+int library_fft(lua_State *L) {
+    const Array *in = object_test(L, 1, &array_class);
+    if (!in) return 0;
+    const Layout *layout = &array_check(L, 1)->layout;
+    if (!in->type->is_complex || !layout->rank || layout->offset || !layout_is_dense(layout))
+        return 0;
+    lua_settop(L, 4);
+    const Array *out = lua_toboolean(L, 4) ? array_push_view(L, in)
+                                           : array_push(L, array_context(in), in->type, layout);
+    for (int axis = layout->rank - 1; axis >= 0 && layout_size(layout) > 0; axis--) {
+        if (layout->shape[axis] == 1 || !is_listed(L, 2, axis)) continue;
+        transform_axis(L, out, in, axis, lua_toboolean(L, 3));
+        in = out;
+    }
+    if (in->storage != out->storage) assign_value(L, out, 1);
+    return 1;
+}
+
+/* core.real_fft(out, in, axis): between dense reals and half of their spectrum, in either
+ * direction. The axis is contiguous. A spectrum that is the input gets overwritten. */
+int library_real_fft(lua_State *L) {
+    const Array *in = array_check(L, 2);
+    transform_axis(L, array_check(L, 1), in, layout_check_axis(L, 3, in->layout.rank),
+                   in->type->is_complex);
     return 0;
 }

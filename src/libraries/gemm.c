@@ -66,11 +66,12 @@ static bool is_within_reach(const Layout *layout) {
 
 /* BLAS takes rows, or columns, that are contiguous and in order. */
 static bool describe(const Array *array, Matrices *matrices) {
+    int last = array->layout.rank - 1;
     const int64_t *shape = array->layout.shape, *stride = array->layout.stride;
-    int along = stride[2] == 1 || shape[2] == 1 ? 2 : 1, across = 3 - along;
+    int along = stride[last] == 1 ? last : last - 1, across = along == last ? last - 1 : last;
     int64_t leading = shape[across] > 1 ? stride[across] : shape[along];
-    int64_t step = shape[0] > 1 ? stride[0] : 0;
-    *matrices = (Matrices){array, along == 2 ? CLBlastTransposeNo : CLBlastTransposeYes,
+    int64_t step = last == 2 && shape[0] > 1 ? stride[0] : 0;
+    *matrices = (Matrices){array, along == last ? CLBlastTransposeNo : CLBlastTransposeYes,
                            (size_t)array->layout.offset, (size_t)leading, (size_t)step};
     return (stride[along] == 1 || shape[along] == 1) && leading >= shape[along] && step >= 0 &&
            is_within_reach(&array->layout);
@@ -151,22 +152,36 @@ static CLBlastStatusCode multiply_batch(lua_State *L, const Product *product) {
     }
 }
 
-/* core.gemm(a, b): views of one type and of shapes (batch, m, k) and (batch, k, n), with elements.
- */
+/* Two matrices, or two equally long batches of them, of one type that BLAS has. */
+static bool are_ready(const Array *a, const Array *b) {
+    if (!a || !b || !a->object.open || !b->object.open || a->type != b->type) return false;
+    int rank = a->layout.rank;
+    const int64_t *left = a->layout.shape, *right = b->layout.shape;
+    return array_context(a) == array_context(b) && type_is_basic(a->type) &&
+           (a->type->scalar == TYPE_FLOAT || a->type->scalar == TYPE_DOUBLE) &&
+           rank == b->layout.rank && (rank == 2 || (rank == 3 && left[0] == right[0])) &&
+           left[rank - 1] == right[rank - 2] && layout_size(&a->layout) > 0 && left[rank - 2] > 1 &&
+           right[rank - 1] > 1;
+}
+
+/* core.gemm(a, b): the product, or nothing if the operands are not ready or one is a vector. */
 int library_gemm(lua_State *L) {
     enum { RESULT = 3 };
     lua_settop(L, 2);
+    if (!are_ready(object_test(L, 1, &array_class), object_test(L, 2, &array_class))) return 0;
     const Array *a = array_check(L, 1), *b = array_check(L, 2);
     Context *context = array_context(a);
     Layout shape = a->layout;
-    shape.shape[2] = b->layout.shape[2];
+    int last = shape.rank - 1;
+    shape.shape[last] = b->layout.shape[last];
+    layout_check_size(L, &shape);
     require_reach(L, &shape);
     Product product = {.library = load_clblast(L, context),
                        .queue = library_queue(L, context),
-                       .batch = (size_t)shape.shape[0],
-                       .m = (size_t)shape.shape[1],
-                       .n = (size_t)shape.shape[2],
-                       .k = (size_t)a->layout.shape[2],
+                       .batch = last == 2 ? (size_t)shape.shape[0] : 1,
+                       .m = (size_t)shape.shape[last - 1],
+                       .n = (size_t)shape.shape[last],
+                       .k = (size_t)a->layout.shape[last],
                        .out = array_push(L, context, a->type, &shape)};
     product.a = take_operand(L, a);
     product.b = take_operand(L, b);

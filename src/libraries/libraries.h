@@ -11,3 +11,4 @@ cl_mem library_memory(lua_State *L, const Array *array, Queue *queue, bool write
 
 int library_gemm(lua_State *L);
 int library_fft(lua_State *L);
+int library_real_fft(lua_State *L);

@@ -31,7 +31,10 @@ static int philox_source(lua_State *L) {
 }
 
 void open_libraries(lua_State *L) {
-    static const luaL_Reg functions[] = {
-        {"philox_source", philox_source}, {"gemm", library_gemm}, {"fft", library_fft}, {0}};
+    static const luaL_Reg functions[] = {{"philox_source", philox_source},
+                                         {"gemm", library_gemm},
+                                         {"fft", library_fft},
+                                         {"real_fft", library_real_fft},
+                                         {0}};
     luaL_setfuncs(L, functions, 0);
 }

@@ -1,10 +1,13 @@
 #include "libraries/vkfft.h"
 
 #include <locale.h>
+#include <stdio.h>
 
 /* VkFFT would change the locale of the whole process, and restore it from a freed name. Plans are
  * made under a locale for this thread alone instead. */
 #define setlocale(category, name) NULL
+/* It would also print a kernel that fails to build, and a host's output is not ours. */
+#define printf(...) ((void)0)
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
 

@@ -1,4 +1,4 @@
---- Fourier transforms, one axis after another.
+--- Fourier transforms: their arguments, types and half spectra.
 local check = require "clua.check"
 local cl = require "clua"
 local core = require "clua.core"
@@ -37,24 +37,6 @@ local function types_for(array, name, allows_complex)
   return complex, types.info[complex].scalar
 end
 
---- Transforms `source` into `target`, which may be the same array.
----@param target clua.Array
----@param source clua.Array
----@param axes integer[]
----@param is_inverse boolean
----@return clua.Array target
-local function transform(target, source, axes, is_inverse)
-  local shape = target.shape
-  for number = target.size > 0 and #axes or 0, 1, -1 do
-    local outer, length, inner = operands.around(shape, axes[number])
-    if length > 1 then
-      core.fft(target, source, outer, length, inner, is_inverse)
-      source = target
-    end
-  end
-  return rawequal(source, target) and target or target:assign(source)
-end
-
 --- An input that has to be converted or gathered goes straight into the result.
 ---@param array clua.Array
 ---@param type_name string
@@ -62,9 +44,8 @@ end
 ---@param is_inverse boolean
 ---@return clua.Array
 local function complex_transform(array, type_name, axes, is_inverse)
-  local result, place = array.context:empty(array.shape, type_name), core.placement(array)
-  local is_ready = array.type == type_name and place.dense and place.first == 0
-  return transform(result, is_ready and array or result:assign(array), axes, is_inverse)
+  return array.type == type_name and core.fft(array, axes, is_inverse)
+    or core.fft(array.context:empty(array.shape, type_name):assign(array), axes, is_inverse, true)
 end
 
 ---@param name string
@@ -72,6 +53,10 @@ end
 ---@return fun(array: clua.Array|table, axes?: integer|integer[]): clua.Array
 local function transformer(name, is_inverse)
   return function(array, axes)
+    local result = axes == nil and core.fft(array, nil, is_inverse)
+    if result then
+      return result
+    end
     array = operands.array(array)
     return complex_transform(
       array,
@@ -101,18 +86,18 @@ function fft.rfft(array, axes)
   local shape, complex, real = array.shape, types_for(array, "rfft", false)
   local others = axes_of(axes, shape)
   local halved = table.remove(others)
-  local outer, length, inner = operands.around(shape, halved)
+  local _, length, inner = operands.around(shape, halved)
   shape[halved] = math.min(length, length // 2 + 1)
   local result = array.context:empty(shape, complex)
   if array.size > 0 and has_real_plan(length, inner) then
     local typed <close> = operands.typed(array, real)
     local reals <close> = operands.dense(typed)
-    core.fft(result, reals, outer, length, 1, false)
+    core.real_fft(result, reals, halved)
   else
     local whole <close> = complex_transform(array, complex, { halved }, false)
     result:assign(whole[operands.along(halved, { 1, shape[halved] })])
   end
-  return transform(result, result, others, false)
+  return core.fft(result, others, false, true)
 end
 
 --- The real lines whose spectra start with those of `half`, which it overwrites.
@@ -126,12 +111,12 @@ local function from_half_spectra(half, length)
     -- The two ends are their own mirror images, so they are real.
     half:view(real)[{ {}, { 1, count, count - 1 }, 2 }] = 0
     local result = half.context:empty({ outer, length }, real)
-    core.fft(result, half, outer, length, 1, true)
+    core.real_fft(result, half, 2)
     return result
   end
   local mirrored = length > count and half[{ {}, { length + 1 - count, 2, -1 } }]:conj() or nil
   local whole <close> = cl.concat({ half, mirrored }, 2)
-  return transform(whole, whole, { 2 }, true):real():eval()
+  return core.fft(whole, { 2 }, true, true):real():eval()
 end
 
 ---@param array clua.Array|table

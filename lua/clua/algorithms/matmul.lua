@@ -71,7 +71,7 @@ end
 --- Where all of a batch shares `b`, its matrices are the rows of one product.
 ---@param a clua.Array
 ---@param b clua.Array
----@return clua.Array
+---@return clua.Array? nil for integers and vectors
 local function by_library(a, b)
   if #a > 1 and core.placement(b).strides[1] == 0 and core.placement(a).dense then
     return core.gemm(a:reshape { 1, -1, b.shape[2] }, b[{ { 1, 1 } }])
@@ -82,7 +82,7 @@ end
 ---@param left clua.Array|table
 ---@param right clua.Array|table
 ---@return clua.Array
-function matmul.matmul(left, right)
+local function arrange_and_multiply(left, right)
   left = operands.array(left, right --[[@as clua.Array]])
   right = operands.array(right, left)
   operands.same_context("matmul", left, right)
@@ -105,10 +105,16 @@ function matmul.matmul(left, right)
   local working = result_type == "half" and "float" or result_type
   local a = stacked(operands.typed(left, working), product.batch, product.m, product.k)
   local b = stacked(operands.typed(right, working), product.batch, product.k, product.n)
-  local uses_library = types.is_inexact(working) and product.m > 1 and product.n > 1
-  local result <close> = uses_library and by_library(a, b) or by_reduction(a, b, product)
+  local result <close> = by_library(a, b) or by_reduction(a, b, product)
   local shaped <close> = result:reshape(product.shape)
   return operands.typed(shaped, result_type)
+end
+
+---@param left clua.Array|table
+---@param right clua.Array|table
+---@return clua.Array
+function matmul.matmul(left, right)
+  return core.gemm(left, right) or arrange_and_multiply(left, right)
 end
 
 return matmul

@@ -2,12 +2,25 @@
 local check = require "clua.check"
 local core = require "clua.core"
 local types = require "clua.codegen.types"
+local ufuncs = require "clua.array.ufuncs"
 
 local operands = {}
 
 local WORDS = { "uchar", "ushort", [4] = "uint", [8] = "ulong", [16] = "uint4" }
 
-operands.array = require("clua.array.ufuncs").as_array
+local WIDER = { float = "double", cfloat = "cdouble" }
+
+--- A table's floats keep all their digits beside an array of doubles.
+---@param value any
+---@param beside? any
+---@return clua.Array
+function operands.array(value, beside)
+  local array = ufuncs.as_array(value, beside)
+  local widens = type(value) == "table"
+    and core.class_of(beside) == "array"
+    and (beside.type == "double" or beside.type == "cdouble")
+  return widens and WIDER[array.type] and array.context:array(value, WIDER[array.type]) or array
+end
 
 ---@param value any
 ---@param what string
