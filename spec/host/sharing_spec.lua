@@ -72,6 +72,16 @@ for _, call in ipairs { "clua_pcall", "lua_pcall" } do
       assert.same({ 5, 6, 0 }, { table.unpack(host:read(whole, 1027), 1025) })
     end)
 
+    it("stay right once a script has their handle", function()
+      host:run "handle = x.handle"
+      local code = [[
+        local y, _ = x + 1, x[2]
+        cl.api.clEnqueueFillBuffer(x.queue.handle, handle, ("f"):pack(7), 4, 0, 16, 0, nil, nil)
+        return y[2], x[2]
+      ]]
+      assert.same({ 3, 7 }, { host:run(code) })
+    end)
+
     it("can be mapped", function()
       host:run "local view <close> = x:map(); view[4] = view[1] + 10"
       assert.same({ 1, 2, 3, 11 }, host:read(x, 4))
@@ -265,6 +275,15 @@ describe("clua_to_mem", function()
     host:run "m = cl.array({ { 1, 2 }, { 3, 4 } }, 'float'); row, column = m[2], m[{ {}, 1 }]"
     assert.same({ 3, 4 }, host:read(host:take("row").memory, 2))
     assert.same({ 1, 3 }, host:read(host:take("column").memory, 2))
+  end)
+
+  it("copies shared virtual memory, which ends with its array", function()
+    local host <close> = Host.open()
+    host:run "y = cl.svm(2, 'float'):assign { 1, 2 }"
+    local memory = host:take("y").memory
+    host:run "y:assign(0)"
+    host:stop()
+    assert.same({ 1, 2 }, host:read(memory, 2))
   end)
 
   it("names the queue to a host that has none", function()

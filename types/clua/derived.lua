@@ -64,6 +64,17 @@ function Context:frombytes(bytes, type) end
 ---@return clua.Array
 function Context:full(shape, value, type) end
 
+--- An image with the pixels of an array, a table or a PNG file, or with any contents.
+---@param source clua.Array|table|string|clua.ImageSizes
+---@param options? clua.ImageOptions
+---@return clua.Image
+function Context:image(source, options) end
+
+--- The formats that the device has for a kind of image, by default `"2d"`.
+---@param options? { kind?: string, access?: string }
+---@return clua.ImageFormat[]
+function Context:image_formats(options) end
+
 --- `count` evenly spaced values, with both ends.
 ---@param start number
 ---@param stop number
@@ -76,6 +87,11 @@ function Context:linspace(start, stop, count, type) end
 ---@param path string
 ---@return clua.Array
 function Context:load(path) end
+
+--- A PNG file as `uchar` or `ushort`, of shape `{height, width}` or `{height, width, channels}`.
+---@param path string
+---@return clua.Array
+function Context:load_png(path) end
 
 --- An array of ones.
 ---@param shape clua.Shape
@@ -101,9 +117,21 @@ function Context:random(seed, options) end
 ---@return number
 function Context:run(what, range, ...) end
 
+--- The argument for a `sampler_t`.
+---@param options? clua.SamplerOptions
+---@return clua.Sampler
+function Context:sampler(options) end
+
 --- Counts since the context opened.
 ---@return clua.Stats
 function Context:stats() end
+
+--- An array of zeros in shared virtual memory.
+---@param shape integer|integer[]
+---@param type? clua.Type
+---@param options? { fine?: boolean, atomics?: boolean }
+---@return clua.Array
+function Context:svm(shape, type, options) end
 
 --- An array of `f(i, j, ...)`, computed in Lua.
 ---@param shape clua.Shape
@@ -143,6 +171,18 @@ local Event = {}
 --- Ends its use now, as `<close>` does. It may be repeated.
 function Event:close() end
 
+---@class clua.Handle
+local Handle = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Handle:close() end
+
+---@class clua.Image
+local Image = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Image:close() end
+
 ---@class clua.Kernel
 local Kernel = {}
 
@@ -155,11 +195,23 @@ local LuaKernel = {}
 --- Ends its use now, as `<close>` does. It may be repeated.
 function LuaKernel:close() end
 
+---@class clua.Memory
+local Memory = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Memory:close() end
+
 ---@class clua.Queue
 local Queue = {}
 
 --- Ends its use now, as `<close>` does. It may be repeated.
 function Queue:close() end
+
+---@class clua.Sampler
+local Sampler = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function Sampler:close() end
 
 ---@class clua.Struct
 local Struct = {}
