@@ -54,7 +54,7 @@ describe("as a guest, clua", function()
   end)
 
   for _, library in ipairs { "libclua.so", "clua.so" } do
-    it(library .. " exports what clua.h declares, and cannot end the process", function()
+    it(library .. " exports what clua.h declares, and imports no exit or printf", function()
       local function symbols(which)
         local path, names = support.build .. "/" .. library, {}
         local listing = support.succeeds(support.execute { "nm", "-D", which, path })
@@ -71,7 +71,7 @@ describe("as a guest, clua", function()
       assert.same(declared, symbols "--defined-only")
       local imported = symbols "--undefined-only"
       assert.is_true(imported.lua_pcallk)
-      for name in ("exit abort __assert_fail setlocale"):gmatch "%S+" do
+      for name in ("exit abort __assert_fail setlocale printf puts fprintf stderr"):gmatch "%S+" do
         assert.is_nil(imported[name], name)
       end
     end)
