@@ -23,7 +23,7 @@ describe("device memory", function()
       ctx:empty(16 * MIB)
       most = math.max(most, ctx:stats().bytes_in_use + ctx:stats().bytes_pooled)
     end
-    assert.is_true(most <= 64 * MIB + collectgarbage "count" * 1024 * 512)
+    assert.is_true(most <= 128 * MIB + collectgarbage "count" * 1024 * 512)
   end)
 
   it("stays bounded when every size is new", function()
@@ -116,6 +116,8 @@ describe("a raw buffer", function()
 
   it("fills with a pattern of any length", function()
     assert.equal("abcabc", cl.buffer(6):fill("abc"):bytes())
+    assert.equal("--" .. ("ab"):rep(35) .. "-", cl.buffer(("-"):rep(73)):fill("ab", 3, 72):bytes())
+    assert.is_true(("abcde"):rep(1001) == cl.buffer(5005):fill("abcde"):bytes())
   end)
 
   it("moves large data whole", function()

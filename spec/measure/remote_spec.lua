@@ -8,7 +8,7 @@ local SERVERS = "127.0.0.1:21000,127.0.0.1:21010"
 local START = [[
 ip link set lo up || exit
 for port in 21000 21010; do
-  env -u LD_PRELOAD POCL_DEVICES=cpu POCL_DISCOVERY=0 "$POCL/bin/pocld" -a 127.0.0.1 -p $port >/dev/null 2>&1 </dev/null &
+  env -u LD_PRELOAD POCL_DEVICES=cpu POCL_DISCOVERY=0 chrt --batch 0 "$POCL/bin/pocld" -a 127.0.0.1 -p $port >/dev/null 2>&1 </dev/null &
   FIRST=$SECOND SECOND=$!
 done
 trap 'kill -KILL $FIRST $SECOND 2>/dev/null' EXIT
@@ -28,33 +28,18 @@ local function with_servers(files, ...)
     OCL_ICD_VENDORS = POCL .. "/etc/OpenCL/vendors",
     CLUA_DEVICE = "",
   }
-  local result
-  for _ = 1, 4 do -- the client's own race, which docs/several-devices.md describes, is not on trial
-    result = support.execute {
-      cwd = folder.path,
-      env = env,
-      input = "a line\n",
-      "unshare",
-      "-rn",
-      "sh",
-      "-c",
-      START,
-      "sh",
-      ...,
-    }
-    local output = result.out .. result.err
-    if
-      not (
-        result.status > 128
-        or output:find "stopped reading"
-        or output:find "crashed"
-        or output:find "DEADLYSIGNAL"
-      )
-    then
-      break
-    end
-  end
-  return result
+  return support.execute {
+    cwd = folder.path,
+    env = env,
+    input = "a line\n",
+    "unshare",
+    "-rn",
+    "sh",
+    "-c",
+    START,
+    "sh",
+    ...,
+  }
 end
 
 describe("--remote", function()

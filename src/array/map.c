@@ -88,8 +88,6 @@ void node_compute(lua_State *L, Context *context, Node *node) {
     else map_into(L, node, owner->block, node->type, &dense);
     node_become_leaf(node, owner->block);
     if (owner != node) array_drop(L);
-    /* The next result is likely of this size too, and a collection now overlaps with the kernel. */
-    if (!context->traits.is_cpu && size >= 16 * MIB) pool_pace(L, context, 0, node->block->bin);
 }
 
 /* core.source(array): the OpenCL C that would compute it, or nothing if it needs no computing. */

@@ -54,10 +54,12 @@ static size_t shortest_period(const char *pattern, size_t size) {
     return size;
 }
 
-static void repeat_pattern(char *target, size_t size, const void *pattern, size_t pattern_size) {
-    memcpy(target, pattern, pattern_size);
+static void fill_by_doubling(lua_State *L, Block *block, size_t offset, size_t size,
+                             const void *pattern, size_t pattern_size) {
+    block_require_unmapped(L, block);
+    block_write(L, block, offset, pattern_size, pattern);
     for (size_t done = pattern_size; done < size; done *= 2)
-        memcpy(target + done, target, min_size(done, size - done));
+        block_copy(L, block, offset + done, block, offset, min_size(done, size - done));
 }
 
 void block_fill(lua_State *L, Block *block, size_t offset, size_t size, const void *pattern,
@@ -65,15 +67,16 @@ void block_fill(lua_State *L, Block *block, size_t offset, size_t size, const vo
     enum { WIDEST_PATTERN = 128 }; /* OpenCL takes the powers of two up to this */
     if (!size) return;
     size_t period = shortest_period(pattern, pattern_size);
-    if (WIDEST_PATTERN % period != 0) {
-        repeat_pattern(block_host(L, block, offset, size, HOST_OVERWRITE), size, pattern, period);
-        block_publish(L, block);
+    /* NVIDIA's fill counts in 32 bits, and faults or never ends past 2 GiB. */
+    bool is_far = offset + size > INT32_MAX && !block->context->traits.is_cpu;
+    if (WIDEST_PATTERN % period != 0 || is_far) {
+        fill_by_doubling(L, block, offset, size, pattern, pattern_size);
         return;
     }
     /* PoCL stores one pattern at a time, so give it the widest. */
     if (block->context->traits.is_cpu && size >= 64 * KIB && offset % WIDEST_PATTERN == 0) {
         char wide[WIDEST_PATTERN];
-        repeat_pattern(wide, sizeof wide, pattern, period);
+        for (size_t at = 0; at < sizeof wide; at += period) memcpy(wide + at, pattern, period);
         size_t bulk = size - size % sizeof wide;
         queue_fill(L, block, offset, bulk, wide, sizeof wide);
         offset += bulk;

@@ -12,25 +12,25 @@ size_t pool_collection_cost(lua_State *L, const Context *context) {
 }
 
 void pool_collect(lua_State *L, Context *context) {
-    context->pool.handed_out = context->pool.stepped_at = 0;
     lua_gc(L, LUA_GCCOLLECT);
+    context->pool.known_live = context->pool.in_use;
 }
-
-static bool is_served(const Pool *pool, int bin) { return bin != NO_BIN && pool->bins[bin]; }
 
 /* A collection takes time in proportion to Lua's heap, so spacing collections by a multiple of the
  * heap keeps their cost in proportion to the device memory used. A step comes first: in
- * generational mode it finds the latest temporaries for far less. */
+ * generational mode it finds the latest temporaries for far less. A full collection makes the last
+ * result old, out of a step's reach, so two blocks are always allowed, or every result would need
+ * one. */
 void pool_pace(lua_State *L, Context *context, size_t wanted, int bin) {
     Pool *pool = &context->pool;
     size_t cost = pool_collection_cost(L, context);
-    if (!is_served(pool, bin) && pool->handed_out + wanted > pool->stepped_at + cost / 64) {
-        pool->stepped_at = pool->handed_out;
+    if (pool->handed_out + wanted > cost / 64) {
+        pool->handed_out = 0;
         lua_gc(L, LUA_GCSTEP, 0);
+        if (bin != NO_BIN && pool->bins[bin]) return;
     }
-    if (is_served(pool, bin)) return;
-    if (pool->handed_out + wanted > min_size(MIB + cost, pool->limit / 8) ||
-        !pool_fits(pool, wanted))
+    size_t allowed = min_size(max_size(MIB + cost, 2 * wanted), pool->limit / 8);
+    if (pool->in_use - pool->known_live + wanted > allowed || !pool_fits(pool, wanted))
         pool_collect(L, context);
 }
 

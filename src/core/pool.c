@@ -1,7 +1,6 @@
 #include "core/pool.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "core/context.h"
 #include "core/host_memory.h"
@@ -43,8 +42,6 @@ static void destroy(Block *block) {
     if (block->queue && block->last_use > block->queue->finished)
         block->context->pool.dropped += block->capacity;
     clReleaseMemObject(block->memory);
-    /* PoCL-Remote's thread may still signal a condition on the stack of that call: let it. */
-    if (block->context->traits.is_remote) usleep(1000);
     if (block->svm) queue_free_svm(block->context, block->queue, block->svm);
     free(block);
 }
@@ -100,7 +97,10 @@ void pool_count(lua_State *L, Context *context, size_t size) {
     count(&context->pool, size);
 }
 
-void pool_uncount(Context *context, size_t size) { context->pool.in_use -= size; }
+void pool_uncount(Context *context, size_t size) {
+    context->pool.in_use -= size;
+    context->pool.known_live = min_size(context->pool.known_live, context->pool.in_use);
+}
 
 static Block *hand_out(Block *block, size_t size) {
     count(&context_retain(block->context)->pool, block->capacity);

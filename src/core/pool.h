@@ -24,8 +24,8 @@ enum { NO_BIN = -1, BINS_PER_DOUBLING = 8, BIN_COUNT = 64 * BINS_PER_DOUBLING };
 
 typedef struct Pool {
     size_t limit, in_use, idle;
-    size_t handed_out; /* since the last collection */
-    size_t stepped_at; /* what that was at the last step of the collector */
+    size_t handed_out; /* since the last step of the collector */
+    size_t known_live; /* what the last full collection left in use, or less */
     size_t live_heap;
     unsigned objects;
     size_t dropped; /* given back to the driver, maybe with work in flight, since the last wait */

@@ -164,7 +164,11 @@ local function ask(program, word, questions)
     end
     first_log = first_log or log
   end
-  return first_log or "its source is not known"
+  return first_log
+    or ('its source is not known; say what %s stands for, as in types = { %s = "float" }'):format(
+      questions[1].name,
+      questions[1].name
+    )
 end
 
 --- There is one type object for each name and layout.
