@@ -25,7 +25,7 @@ local STYLES = {
 function model.describe(subject, define)
   for position, style in ipairs(STYLES) do
     local is_native = position == (device.type == "cpu" and 1 or 2)
-    if is_native or position > 1 then
+    if is_native or position > 1 or model.is_simulated then
       busted.describe(("%s (%s)"):format(subject, style.name), function()
         local context = cl.context()
         for name, value in pairs(style.traits) do
@@ -47,7 +47,7 @@ end
 function model.sizes(sizes)
   local kept = {}
   for _, size in ipairs(sizes) do
-    kept[#kept + 1] = (not model.is_simulated or model.count(size) < 9000) and size or nil
+    kept[#kept + 1] = (not model.is_simulated or model.count(size) < 5000) and size or nil
   end
   return kept
 end

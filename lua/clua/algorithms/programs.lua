@@ -13,6 +13,7 @@ local programs = {}
 ---@field has_warps boolean each 32 items run together, and kernels may use PTX
 ---@field groups_may_wait boolean a group that has started keeps running while others wait for it
 ---@field steers_cache boolean kernels may use Clang's built-ins for the cache
+---@field is_simulated boolean
 ---@field built table<string, clua.Algorithm>
 
 --- How to build one variant of a file.
@@ -47,6 +48,7 @@ function programs.traits(context)
     local traits = generated.target(device) --[[@as clua.Traits]]
     local has_threads = device.platform == "Portable Computing Language" and device.type == "cpu"
     traits.units, traits.local_bytes = device.max_compute_units, device.local_mem_size
+    traits.is_simulated = device.platform == "Oclgrind"
     traits.has_warps = device.platform == "NVIDIA CUDA"
     traits.groups_may_wait, traits.steers_cache = traits.has_warps or has_threads, has_threads
     traits.bucket_bytes, traits.built = 1 << 17, {}
@@ -74,7 +76,7 @@ local function build(context, file, recipe, group)
   defines.STEERS_CACHE, defines.HAS_WARPS = traits.steers_cache, traits.has_warps and group >= 32
   local source = { programs.text "common.h", recipe.prelude or "", programs.text(file) }
   -- Oclgrind cannot run a function that returns a struct, once that is inlined.
-  defines.SIMULATED = context.device.platform == "Oclgrind"
+  defines.SIMULATED = traits.is_simulated
   local options = generated.options(context.device)
     .. (defines.SIMULATED and " -cl-opt-disable" or "")
   local program = context:program { source = source, defines = defines, options = options }

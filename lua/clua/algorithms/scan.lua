@@ -193,7 +193,8 @@ local function form_for(traits, fold, length, inner)
     return traits.is_cpu and "strips" or "single"
   end
   local has_vectors = fold.freedom == "any order" and types.info[fold.rule.result].lanes == 1
-  return has_vectors and length >= 16 and "vectors" or "single"
+  -- Oclgrind takes the lanes of a shuffle for uninitialised, or crashes on them.
+  return has_vectors and length >= 16 and not traits.is_simulated and "vectors" or "single"
 end
 
 --- A GPU needs many pieces to be busy.
