@@ -101,6 +101,10 @@ for _, side in ipairs(SIDES) do
   compare("image:write(array)", "from_buffer", function()
     image:write(array)
   end)
+  local into = { into = array }
+  compare("image:read{into}", "to_buffer", function()
+    image:read(into)
+  end)
   compare("image:read()", "to_buffer", function()
     image:read()
   end)

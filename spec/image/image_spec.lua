@@ -133,6 +133,17 @@ describe("an image", function()
     )
   end)
 
+  it("is read into any view of an array", function()
+    local image, array = cl.image { { 1, 2 }, { 3, 4 } }, cl.zeros({ 2, 2 }, "float")
+    local earlier = array + 1
+    assert.is_true(rawequal(array, image:read { into = array }))
+    assert.same({ { { 1, 2 }, { 3, 4 } }, 4 }, { array:totable(), earlier:sum() })
+    image:read { into = array:transpose() }
+    image:read { into = array[{ { 2, 2 }, { 2, 2 } }], origin = { 1, 1 } }
+    assert.same({ { 1, 3 }, { 2, 1 } }, array:totable())
+    refuses("got shape {4}", image.read, image, { into = array:reshape(4) })
+  end)
+
   it("is read, written, filled and copied in regions, like a table of pixels", function()
     math.randomseed(6)
     local WIDTH, HEIGHT = 7, 5

@@ -36,14 +36,6 @@ void call_set_status(Call *call, cl_int status) {
     else call->result = (Word)status;
 }
 
-void *call_allocate(lua_State *L, Call *call, size_t size) {
-    size_t words = size / sizeof(Word) + 1;
-    Word *memory = call->arena + call->arena_used;
-    if (words <= COUNT_OF(call->arena) - call->arena_used) call->arena_used += words;
-    else memory = push_scratch(L, words * sizeof(Word));
-    return memset(memory, 0, words * sizeof(Word));
-}
-
 void call_refuse(lua_State *L, const Call *call, int position, const char *format, ...) {
     char reason[512];
     va_list arguments;
@@ -98,13 +90,16 @@ static void read_arguments(lua_State *L, Call *call, int inputs, int last_input)
                  "%s takes %d arguments, got %d; what C returns through pointers comes back as "
                  "extra results",
                  call->function->name, inputs, call->given);
-    if (call->given < inputs) lua_settop(L, inputs);
+    if (call->given < inputs) {
+        luaL_checkstack(L, inputs + LUA_MINSTACK, NULL);
+        lua_settop(L, inputs);
+    }
     for (int position = 0, index = 0; position < call->count; position++) {
-        if (parameters[position].role < OUT_STATUS) {
-            call->index[position] = ++index;
-            read_input(L, call, position);
-        } else {
+        if (parameters[position].role >= OUT_STATUS) {
             prepare_output(L, call, position, position > last_input && ++index <= call->given);
+        } else {
+            position = read_inputs(L, call, position, index + 1);
+            index = call->index[position];
         }
     }
 }
@@ -175,7 +170,7 @@ static void push_output(lua_State *L, const Call *call, int position) {
 static void push_results(lua_State *L, const Call *call, int below) {
     const Function *function = call->function;
     void *pointer = call_result(call);
-    int pushed = lua_gettop(L) - below;
+    bool pushed = function->body == query_body && lua_gettop(L) > below;
     if (function->returns == STATUS) lua_pushinteger(L, (cl_int)call->result);
     if (function->returns == NEW_HANDLE) handle_push_created(L, function->kind, pointer);
     if (function->returns == ADDRESS) pointer ? lua_pushlightuserdata(L, pointer) : lua_pushnil(L);
@@ -194,7 +189,11 @@ static void check_available(lua_State *L, Entry *entry, const void *subject) {
 static int invoke(lua_State *L) {
     Entry *entry = lua_touserdata(L, lua_upvalueindex(1));
     Call call; /* clearing all of it would take as long as the rest of a call */
-    memset(&call, 0, offsetof(Call, index));
+    memset(call.words, 0, sizeof call.words);
+    call.status_at = 0;
+    call.memory_mask = call.result_mask = 0;
+    call.subject = call.queue = NULL;
+    call.result = 0;
     call.function = entry->function;
     call.address = entry->address;
     call.mailbox = *entry->mailbox;
@@ -204,7 +203,6 @@ static int invoke(lua_State *L) {
     call.given = lua_gettop(L);
     call.blocks = true;
     call.arena_used = 0;
-    if (entry->inputs > 4) luaL_checkstack(L, 2 * LUA_MINSTACK, NULL);
     read_arguments(L, &call, entry->inputs, entry->last_input);
     check_extents(L, &call);
     check_available(L, entry, call.subject);

@@ -1,6 +1,8 @@
 /* How the table in functions.c describes a call, and one call on its way to the driver. */
 #pragma once
 
+#include <string.h>
+
 #include "api/handle.h"
 #include "api/pointer.h"
 
@@ -110,7 +112,13 @@ cl_int call_status(const Call *call);
 void call_set_status(Call *call, cl_int status);
 
 /* Zeroed memory that lasts for the call. It may push scratch memory. */
-void *call_allocate(lua_State *L, Call *call, size_t size);
+static inline void *call_allocate(lua_State *L, Call *call, size_t size) {
+    size_t words = size / sizeof(Word) + 1;
+    Word *memory = call->arena + call->arena_used;
+    if (words <= COUNT_OF(call->arena) - call->arena_used) call->arena_used += words;
+    else memory = push_scratch(L, words * sizeof(Word));
+    return memset(memory, 0, words * sizeof(Word));
+}
 
 _Noreturn void call_refuse(lua_State *L, const Call *call, int position, const char *format, ...)
     __attribute__((format(printf, 4, 5)));
@@ -121,7 +129,10 @@ void push_api_function(lua_State *L, const Function *function, struct Mailbox *c
 void push_c_list(lua_State *L);
 
 /* inputs.c */
-void read_input(lua_State *L, Call *call, int position);
+
+/* Reads the run of inputs that starts at `position` and at `index` on the stack. Returns the
+ * position of its last. */
+int read_inputs(lua_State *L, Call *call, int position, int index);
 
 /* Pushes entry `i`, counted from 0, of a list argument. */
 void push_list_entry(lua_State *L, int list, size_t i);

@@ -18,9 +18,11 @@ _Noreturn static void refuse(lua_State *L, const Call *call, int position, int i
                 has_handle ? "; pass its .handle" : "");
 }
 
-static Word read_integer(lua_State *L, const Call *call, int position, int index, Role role) {
+static inline Word read_integer(lua_State *L, const Call *call, int position, int index,
+                                Role role) {
     int whole = 0;
     lua_Integer value = lua_type(L, index) == LUA_TNUMBER ? lua_tointegerx(L, index, &whole) : 0;
+    if (whole && (lua_Unsigned)value <= INT32_MAX) return (Word)value;
     if (role == IN_UINT && (!whole || value != (cl_uint)value))
         refuse(L, call, position, index, "an integer from 0 to 2^32 - 1");
     if (role == IN_INT && (!whole || value != (cl_int)value))
@@ -36,7 +38,8 @@ static Word read_bool(lua_State *L, const Call *call, int position, int index) {
                                    : read_integer(L, call, position, index, IN_UINT);
 }
 
-static Handle *read_handle(lua_State *L, Call *call, int position, int index, HandleKind kind) {
+static inline Handle *read_handle(lua_State *L, Call *call, int position, int index,
+                                  HandleKind kind) {
     Handle *handle = object_test(L, index, &handle_class);
     if (!handle || handle->kind != kind) {
         index = lua_absindex(L, index);
@@ -118,10 +121,27 @@ static Word *read_list(lua_State *L, Call *call, int position, Role role, size_t
     return entries;
 }
 
-static Word read_counted_list(lua_State *L, Call *call, int position) {
-    const Signature *parameter = parameter_at(call, position);
+/* The common case of a launch or a transfer, in half the calls to Lua. NULL for any other. */
+static Word *read_few_sizes(lua_State *L, Call *call, int list, size_t count) {
+    if (count > 3 || !lua_istable(L, list)) return NULL;
+    Word *sizes = call_allocate(L, call, 3 * sizeof(Word));
+    int first = lua_rawgeti(L, list, 0) == LUA_TNIL, whole = 1, pushed = 1;
+    for (; whole && pushed <= (int)count; pushed++) {
+        whole = lua_rawgeti(L, list, first + pushed - 1) == LUA_TNUMBER;
+        lua_Integer size = whole ? lua_tointegerx(L, -1, &whole) : 0;
+        whole &= size >= 0;
+        sizes[pushed - 1] = (Word)size;
+    }
+    lua_pop(L, pushed);
+    return whole ? sizes : NULL;
+}
+
+static Word read_counted_list(lua_State *L, Call *call, const Signature *parameter, int position) {
     size_t count = parameter->sized_by ? call->words[parameter->sized_by - 1] : 3;
-    return count ? (Word)read_list(L, call, position, parameter->role, count) : 0;
+    if (!count) return 0;
+    const Word *few =
+        parameter->role == IN_SIZES ? read_few_sizes(L, call, call->index[position], count) : NULL;
+    return (Word)(few ? few : read_list(L, call, position, parameter->role, count));
 }
 
 /* The loader follows the platform's address, so a number must not pose as one. */
@@ -216,10 +236,8 @@ static Word read_value(lua_State *L, Call *call, int position) {
     return (Word)&handle->pointer;
 }
 
-static Word read_word(lua_State *L, Call *call, int position) {
-    const Signature *parameter = parameter_at(call, position);
-    int index = call->index[position];
-    call->values[position].handle = NULL;
+static inline Word read_word(lua_State *L, Call *call, const Signature *parameter, int position,
+                             int index) {
     if (parameter->optional && lua_isnil(L, index)) return 0;
     switch (parameter->role) {
     case IN_UINT:
@@ -244,10 +262,16 @@ static Word read_word(lua_State *L, Call *call, int position) {
         if (!lua_isfunction(L, index)) refuse(L, call, position, index, "a function");
         return 0;
     case IN_ANY: return 0;
-    default: return read_counted_list(L, call, position);
+    default: return read_counted_list(L, call, parameter, position);
     }
 }
 
-void read_input(lua_State *L, Call *call, int position) {
-    call->words[position] = read_word(L, call, position);
+int read_inputs(lua_State *L, Call *call, int position, int index) {
+    for (const Signature *parameter = parameter_at(call, position);
+         parameter->name && parameter->role < OUT_STATUS; parameter++, position++) {
+        call->index[position] = index;
+        call->values[position].handle = NULL;
+        call->words[position] = read_word(L, call, parameter, position, index++);
+    }
+    return position - 1;
 }

@@ -52,28 +52,24 @@ static Region check_region(lua_State *L, int options, const Image *image) {
 
 static const char *const region_options[] = {"origin", "size", "queue", "wait", NULL};
 
+static void copy_to_buffer(lua_State *L, const Image *image, const Region *region,
+                           const Array *array, const Command *command) {
+    Block *block = (array_is_whole(array) ? storage_overwrite : storage_write)(L, array->storage);
+    block_use(L, image->block, command->queue, false);
+    block_use(L, block, command->queue, true);
+    command_end(L, command, "read the image",
+                copy_image_to_buffer(command->queue->handle, image->block->memory, block->memory,
+                                     region->origin, region->size, memory_offset(array),
+                                     command->wait.count, command->wait.events,
+                                     profile_event(L, "transfer", "image", array_bytes(array))));
+}
+
 static Array *push_pixels(lua_State *L, const Image *image, const Region *region,
                           const Command *command) {
     Layout shape = image_shape(image, region->size);
     Array *array = array_push(L, image->block->context, &basic_types[image->type->stored], &shape);
-    block_use(L, image->block, command->queue, false);
-    block_use(L, array->storage->block, command->queue, true);
-    command_end(L, command, "read the image",
-                copy_image_to_buffer(command->queue->handle, image->block->memory,
-                                     array->storage->block->memory, region->origin, region->size, 0,
-                                     command->wait.count, command->wait.events,
-                                     profile_event(L, "transfer", "image", array_bytes(array))));
+    copy_to_buffer(L, image, region, array, command);
     return array;
-}
-
-int image_read(lua_State *L) {
-    const Image *image = image_check(L, 1);
-    lua_settop(L, 2);
-    options_check(L, 2, region_options);
-    Region region = check_region(L, 2, image);
-    Command command = command_check(L, 2, image->block->context);
-    push_pixels(L, image, &region, &command);
-    return 1;
 }
 
 static Queue *use_and_block(lua_State *L, const Image *image, bool writes) {
@@ -191,6 +187,12 @@ static Region region_for_array(lua_State *L, const Image *image, const Array *ar
     return region;
 }
 
+/* Drivers move whole pixels, so the first is kept aligned like one. */
+static bool is_direct(const Image *image, const Array *array) {
+    return layout_is_dense(&array->layout) &&
+           memory_offset(array) % image_bytes(image, (size_t[]){1, 1, 1}) == 0;
+}
+
 static void write_memory(lua_State *L, const Image *image, const Command *command) {
     Context *context = image->block->context;
     const Array *array =
@@ -199,11 +201,9 @@ static void write_memory(lua_State *L, const Image *image, const Command *comman
     Region region = array->object.kind == &buffer_class ? check_region(L, 3, image)
                                                         : region_for_array(L, image, array);
     require_size(L, image, &region, array_bytes(array));
-    /* NVIDIA reads whole pixels, so the first must be aligned like one. */
-    bool is_direct = layout_is_dense(&array->layout) &&
-                     memory_offset(array) % image_bytes(image, (size_t[]){1, 1, 1}) == 0;
-    copy_from_buffer(L, image, &region, is_direct ? array : array_push_copy(L, array), command);
-    if (!is_direct) array_drop(L);
+    if (is_direct(image, array)) return copy_from_buffer(L, image, &region, array, command);
+    copy_from_buffer(L, image, &region, array_push_copy(L, array), command);
+    array_drop(L);
 }
 
 int image_write(lua_State *L) {
@@ -214,6 +214,35 @@ int image_write(lua_State *L) {
     if (lua_type(L, 2) == LUA_TSTRING) write_string(L, image, &command);
     else write_memory(L, image, &command);
     lua_settop(L, 1);
+    return 1;
+}
+
+/* image:read([options]); the options move to index 3, where those of a write are. */
+int image_read(lua_State *L) {
+    const Image *image = image_check(L, 1);
+    lua_settop(L, 2);
+    options_check(L, 2, (const char *const[]){"origin", "size", "into", "queue", "wait", NULL});
+    if (!option_push(L, 2, "into")) lua_pushnil(L);
+    lua_insert(L, 2);
+    Command command = command_check(L, 3, image->block->context);
+    if (lua_isnil(L, 2)) {
+        Region region = check_region(L, 3, image);
+        push_pixels(L, image, &region, &command);
+        return 1;
+    }
+    array_check(L, 2);
+    const Array *array = memory_check_in(L, 2, image->block->context);
+    Region region = region_for_array(L, image, array);
+    array_require_writable(L, array);
+    if (is_direct(image, array)) {
+        copy_to_buffer(L, image, &region, array, &command);
+    } else {
+        copy_to_buffer(L, image, &region,
+                       array_push(L, array_context(array), array->type, &array->layout), &command);
+        assign_value(L, array, lua_gettop(L));
+        array_drop(L);
+    }
+    lua_settop(L, 2);
     return 1;
 }
 

@@ -47,6 +47,7 @@ function cl.load_png(path) end
 ---@class clua.ImageRegion
 ---@field origin? integer|integer[]
 ---@field size? integer|integer[] By default to the image's end.
+---@field into? clua.Array For `read`: the array to fill, in place of a new one.
 ---@field to? integer|integer[] For `copy`: the corner in the target.
 ---@field queue? clua.Queue
 ---@field wait? clua.Event|clua.Event[]
@@ -68,7 +69,7 @@ function cl.load_png(path) end
 ---@field [string] any
 local Image = {}
 
---- The pixels, as a new array.
+--- The pixels, as an array.
 ---@param region? clua.ImageRegion
 ---@return clua.Array
 function Image:read(region) end
