@@ -13,76 +13,27 @@ local one, size = api.memory("float", { 1 }), api.memory("size_t", 1)
 
 -- The driver refuses the last two at once, which leaves the call without the noise of its threads.
 local calls = {
-  {
-    "set_buffer",
-    "clSetKernelArg, a buffer",
-    api.CL_SUCCESS,
-    function(count)
-      local status
-      for _ = 1, count do
-        status = api.clSetKernelArg(kernel, 0, 8, buffer)
-      end
-      return status
-    end,
-  },
-  {
-    "set_value",
-    "clSetKernelArg, a float",
-    api.CL_SUCCESS,
-    function(count)
-      local status
-      for _ = 1, count do
-        status = api.clSetKernelArg(kernel, 1, 4, one)
-      end
-      return status
-    end,
-  },
-  {
-    "query",
-    "clGetMemObjectInfo",
-    api.CL_SUCCESS,
-    function(count)
-      local status
-      for _ = 1, count do
-        status = api.clGetMemObjectInfo(buffer, api.CL_MEM_SIZE, 8, size, nil)
-      end
-      return status
-    end,
-  },
-  {
-    "launch",
-    "clEnqueueNDRangeKernel",
-    nil,
-    function(count)
-      local status
-      local global, group = { 1 }, { 1 << 20 }
-      for _ = 1, count do
-        status = api.clEnqueueNDRangeKernel(queue, kernel, 1, nil, global, group, 0, nil, nil)
-      end
-      return status
-    end,
-  },
-  {
-    "write",
-    "clEnqueueWriteBuffer",
-    api.CL_INVALID_VALUE,
-    function(count)
-      local status
-      for _ = 1, count do
-        status = api.clEnqueueWriteBuffer(queue, buffer, false, 64, 4, one, 0, nil, nil)
-      end
-      return status
-    end,
-  },
+  { "set_buffer", "clSetKernelArg(kernel, 0, 8, buffer)", "SUCCESS" },
+  { "set_value", "clSetKernelArg(kernel, 1, 4, one)", "SUCCESS" },
+  { "query", "clGetMemObjectInfo(buffer, api.CL_MEM_SIZE, 8, size, nil)", "SUCCESS" },
+  { "launch", "clEnqueueNDRangeKernel(queue, kernel, 1, nil, global, group, 0, nil, nil)", "WORK" },
+  { "write", "clEnqueueWriteBuffer(queue, buffer, false, 64, 4, one, 0, nil, nil)", "VALUE" },
 }
 
+local LOOP = [[
+local count, api, queue, kernel, buffer, one, size = ...
+local global, group, status = { 1 }, { 1 << 20 }
+for _ = 1, count do status = api.%s end
+return api.status_name(status)
+]]
+
 for _, call in ipairs(calls) do
-  local key, name, expected, repeat_call = table.unpack(call)
-  local status = repeat_call(1)
-  assert(status == expected or api.status_name(status):find "INVALID_WORK", name)
+  local key, text, expected = table.unpack(call)
+  local loop = assert(load(LOOP:format(text)))
   local ours = harness.time(function()
-    repeat_call(CALLS)
+    assert(loop(CALLS, api, queue, kernel, buffer, one, size):find(expected), text)
   end) / CALLS
+  local name = ("%s (%s)"):format(text:match "^%w+", key)
   harness.compare(name, ours, "C + 150 ns", c[key] + MOST_ADDED, 1)
 end
 

@@ -145,6 +145,17 @@ describe("cl.wrap", function()
     end)
   end)
 
+  it("leaves the script's user events alone when its context goes", function()
+    local other = fixture.open()
+    local gate = made(api.clCreateUserEvent(other.context))
+    local marker = check(api.clEnqueueMarkerWithWaitList(other.queue, 1, gate))
+    cl.wrap(other.queue)
+    collectgarbage()
+    collectgarbage()
+    assert.equal(api.CL_SUCCESS, api.clSetUserEventStatus(gate, api.CL_COMPLETE))
+    check(api.clWaitForEvents(1, marker))
+  end)
+
   it("takes images and user events", function()
     local format =
       { image_channel_order = api.CL_RGBA, image_channel_data_type = api.CL_UNORM_INT8 }

@@ -87,6 +87,35 @@ describe("queues and events:", function()
     assert.same({ 4, 4, 4, 4 }, x:totable())
   end)
 
+  it("memory whose work has ended is read, whatever holds its queue now", function()
+    local queue, gate, x, y = cl.queue(), cl.user_event(), cl.ones(1, "uint"), cl.ones(1, "uint")
+    local image = cl.image({ width = 1, order = "r" }):fill(2, { queue = queue })
+    mix_in({ 1, queue = queue }, x, y, 0)
+    cl.finish()
+    queue:barrier { wait = gate }
+    assert.same({ 4, ("f"):pack(2) }, { x[1], image:bytes() })
+    gate:complete()
+  end)
+
+  it("many large transfers at once keep their own bytes", function()
+    local queue, gate, reads = cl.queue(), cl.user_event(), {}
+    local buffers = {}
+    for index = 1, 40 do
+      buffers[index] = cl.buffer(index * 20000)
+    end
+    for round = 1, 2 do
+      for index, buffer in ipairs(buffers) do
+        queue:write(buffer, string.char(index + round):rep(#buffer), { wait = gate })
+        reads[index] = queue:read(buffer)
+      end
+      gate:complete()
+      for index, reading in ipairs(reads) do
+        assert.is_true(reading:bytes() == string.char(index + round):rep(index * 20000))
+      end
+      gate = cl.user_event()
+    end
+  end)
+
   it("clua's own waits pass by an unset user event", function()
     local context <close> = cl.context()
     local queue, gate, x = context:queue(), context:user_event(), context:buffer(4)
@@ -101,6 +130,16 @@ describe("queues and events:", function()
     context.queue:barrier { wait = context:user_event() }
     collectgarbage()
     refuses(NEVER, context.finish, context)
+  end)
+
+  it("a context closes around work that is still held", function()
+    local context = cl.context()
+    local gate = context:user_event()
+    local reading = context.queue:read(context:buffer "held", { wait = gate })
+    context:close()
+    gate:complete()
+    assert.equal("complete", reading:wait().status)
+    refuses("the context is closed", reading.bytes, reading)
   end)
 
   for _, ending in ipairs { "", "os.exit(true)", "gate, queue = nil collectgarbage()" } do

@@ -155,6 +155,11 @@ static Context *push_context_around(lua_State *L, cl_context handle, cl_command_
     void *answer;
     cl_device_id device =
         queue ? QUERY_HANDLE(clGetCommandQueueInfo, queue, CL_QUEUE_DEVICE) : NULL;
+    cl_command_queue_properties properties = 0;
+    if (queue)
+        clGetCommandQueueInfo(queue, CL_QUEUE_PROPERTIES, sizeof properties, &properties, NULL);
+    if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
+        queue = NULL; /* unfit as the default */
     Context *context = context_find(L, handle, device);
     if (context) context_push(L, context);
     return context ? context

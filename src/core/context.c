@@ -49,7 +49,10 @@ static void shut_down(Context *context) {
     context->closed = true;
     if (context->handle) gates_open_all(context->handle);
     holds_refresh(context);
-    context_finish(context);
+    /* Behind a user event that the script may yet set, work can neither end nor lose what it uses.
+     */
+    if (!gates_pending(context->handle)) context_finish(context);
+    else if (context->references > 0) return;
     while (context->attachments) {
         Attachment *attachment = context->attachments;
         context->attachments = attachment->next;
@@ -62,6 +65,8 @@ static void shut_down(Context *context) {
 void context_release(Context *context) {
     if (!context || --context->references > 0) return;
     shut_down(context);
+    for (int slot = 0; slot < MOST_HOLDS; slot++)
+        if (context->holders[slot]) clReleaseEvent(context->holders[slot]);
     queues_destroy(context);
     if (context->handle) clReleaseContext(context->handle);
     if (context->device) clReleaseDevice(context->device);

@@ -75,8 +75,8 @@ void gates_open_all(cl_context context) {
     pthread_mutex_lock(&lock);
     for (Gate *gate = gates, *next; gate; gate = next) {
         next = gate->next;
-        if (!pthread_equal(gate->thread, pthread_self()) || (context && gate->context != context))
-            continue;
+        if (!pthread_equal(gate->thread, pthread_self())) continue;
+        if (context && (gate->context != context || gate->holders)) continue;
         open_gate(gate);
         if (!gate->holders) forget(gate);
     }

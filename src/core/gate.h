@@ -21,6 +21,6 @@ bool event_is_pending(cl_event event);
 /* Whether any work of the context waits for a user event that is still unset. */
 bool gates_pending(cl_context context);
 
-/* Completes those that this thread made in a context, or with NULL in any, so that the queues can
- * be finished. Failing them would skip the work, but PoCL 3.1 then aborts. */
+/* Completes those of a context that have no holder left, or with NULL all that this thread made, so
+ * that queues can be finished. Failing them would skip the work, but PoCL 3.1 then aborts. */
 void gates_open_all(cl_context context);

@@ -6,8 +6,7 @@
 #include "core/host_memory.h"
 #include "core/value.h"
 
-/* Lua's collector cannot see these bytes, so it is told to work as if it had allocated them. */
-static void pace_collector(lua_State *L, size_t size) {
+void pace_collector(lua_State *L, size_t size) {
     if (size >= KIB && lua_gc(L, LUA_GCISRUNNING) > 0)
         lua_gc(L, LUA_GCSTEP, (int)min_size(size / KIB, INT_MAX));
 }
@@ -26,9 +25,16 @@ Loan *loan_create(lua_State *L, size_t size) {
     return loan;
 }
 
+Loan *loan_create_view(lua_State *L) {
+    Loan *loan = allocate(L, sizeof *loan);
+    loan->is_view = true;
+    atomic_init(&loan->references, 1);
+    return loan;
+}
+
 void loan_release(Loan *loan) {
     if (!loan || atomic_fetch_sub(&loan->references, 1) > 1) return;
-    free(loan->data);
+    if (!loan->is_view) free(loan->data);
     free(loan);
 }
 

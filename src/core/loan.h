@@ -9,10 +9,17 @@ typedef struct Loan {
     atomic_int references; /* driver threads release them too */
     char *data;
     size_t size;
+    bool is_view; /* someone else frees `data` */
 } Loan;
 
 /* `size` bytes with any contents, aligned for every OpenCL type, with one reference. */
 Loan *loan_create(lua_State *L, size_t size);
+
+/* One reference to memory that the caller sets, and frees once it holds the last. */
+Loan *loan_create_view(lua_State *L);
+
+/* Has the collector work as if Lua had allocated `size` bytes that it cannot see. */
+void pace_collector(lua_State *L, size_t size);
 
 static inline Loan *loan_retain(Loan *loan) {
     atomic_fetch_add(&loan->references, 1);

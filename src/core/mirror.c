@@ -16,8 +16,7 @@ static size_t page_count(const Block *block) { return (block->size + PAGE_BYTES 
 
 /* Before the default queue is made to follow the block's, which would hold that one up too. */
 static void require_unheld(lua_State *L, const Block *block) {
-    if (block->queue) queue_require_unheld(L, block->queue);
-    queue_require_unheld(L, block->context->queue);
+    queue_require_reachable(L, block->context->queue, block->queue, block->last_use);
 }
 
 void mirror_discard(Block *block) {

@@ -85,7 +85,8 @@ void queue_free_svm(Context *context, Queue *last_user, void *memory) {
 /* PoCL can abort if a queue is released with work left. */
 static void shut_down(Queue *queue) {
     if (!queue->handle) return;
-    queue_finish(queue);
+    if (!gates_pending(queue->context->handle)) queue_finish(queue);
+    drop_milestone(queue);
     exit_guard_remove(&queue->guard);
     clReleaseCommandQueue(queue->handle);
     queue->handle = NULL;

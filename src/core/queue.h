@@ -46,6 +46,13 @@ static inline void queue_require_unheld(lua_State *L, Queue *queue) {
     if (queue->held_by && queue_holds(queue, UINT64_MAX)) refuse_held_wait(L);
 }
 
+/* The same before waiting on `queue` for memory that `last_user` had at that tick of its clock. */
+static inline void queue_require_reachable(lua_State *L, Queue *queue, Queue *last_user,
+                                           uint64_t last_use) {
+    if (last_user && last_use > last_user->finished) queue_require_unheld(L, last_user);
+    queue_require_unheld(L, queue);
+}
+
 /* Frees shared virtual memory once the work on `last_user`, which may be NULL, is done. */
 void queue_free_svm(struct Context *context, Queue *last_user, void *memory);
 

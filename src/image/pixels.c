@@ -52,8 +52,50 @@ static Region check_region(lua_State *L, int options, const Image *image) {
 
 static const char *const region_options[] = {"origin", "size", "queue", "wait", NULL};
 
+static void copy_region(lua_State *L, const Image *source, const Region *from, const Image *target,
+                        const size_t to[3], const Command *command) {
+    block_use(L, source->block, command->queue, false);
+    block_use(L, target->block, command->queue, true);
+    command_end(
+        L, command, "copy the image",
+        clEnqueueCopyImage(command->queue->handle, source->block->memory, target->block->memory,
+                           from->origin, to, from->size, command->wait.count, command->wait.events,
+                           profile_event(L, "transfer", "copy", image_bytes(source, from->size))));
+}
+
+/* NVIDIA copies a 1D array only a layer at a time, and only to or from another image. Its layers
+ * therefore go by way of the rows of a 2D image, which this pushes. */
+static const Image *push_rows(lua_State *L, const Image *image, const Region *region) {
+    Image model = *image;
+    model.kind = image_kind_of(CL_MEM_OBJECT_IMAGE2D);
+    return image_push_like(L, image->block->context, &model, region->size);
+}
+
+static void copy_rows(lua_State *L, const Image *source, const Region *from, const Image *target,
+                      const size_t to[3], const Command *command) {
+    for (size_t y = 0; y < from->size[1]; y++)
+        copy_region(L, source,
+                    &(Region){{from->origin[0], from->origin[1] + y}, {from->size[0], 1, 1}},
+                    target, (size_t[3]){to[0], to[1] + y}, command);
+}
+
+static bool is_1d_array(const Image *image) {
+    return image->kind->value == CL_MEM_OBJECT_IMAGE1D_ARRAY;
+}
+
+static Region whole(const Image *image) {
+    return (Region){{0}, {image->size[0], image->size[1], image->size[2]}};
+}
+
 static void copy_to_buffer(lua_State *L, const Image *image, const Region *region,
                            const Array *array, const Command *command) {
+    if (is_1d_array(image)) {
+        const Image *rows = push_rows(L, image, region);
+        Region all = whole(rows);
+        copy_rows(L, image, region, rows, all.origin, command);
+        copy_to_buffer(L, rows, &all, array, command);
+        return array_drop(L);
+    }
     Block *block = (array_is_whole(array) ? storage_overwrite : storage_write)(L, array->storage);
     block_use(L, image->block, command->queue, false);
     block_use(L, block, command->queue, true);
@@ -74,8 +116,7 @@ static Array *push_pixels(lua_State *L, const Image *image, const Region *region
 
 static Queue *use_and_block(lua_State *L, const Image *image, bool writes) {
     Queue *queue = image->block->context->queue;
-    if (image->block->queue) queue_require_unheld(L, image->block->queue);
-    queue_require_unheld(L, queue);
+    queue_require_reachable(L, queue, image->block->queue, image->block->last_use);
     block_use(L, image->block, queue, writes);
     return queue;
 }
@@ -100,7 +141,7 @@ static bool push_through_mapping(lua_State *L, const Image *image, const Region 
                                    region->origin, region->size, &row, &slice, 0, NULL,
                                    profile_event(L, "transfer", "image", size), &status);
     check_status(L, status, "read the image");
-    if (image->kind->value == CL_MEM_OBJECT_IMAGE1D_ARRAY) row = slice;
+    if (is_1d_array(image)) row = slice;
     bool is_tight = (region->size[1] == 1 || row * region->size[1] * region->size[2] == size) &&
                     (region->size[2] == 1 || slice * region->size[2] == size);
     lua_pushcfunction(L, push_mapping);
@@ -127,6 +168,13 @@ int image_to_bytes(lua_State *L) {
 
 static void copy_from_buffer(lua_State *L, const Image *image, const Region *region,
                              const Array *array, const Command *command) {
+    if (is_1d_array(image)) {
+        const Image *rows = push_rows(L, image, region);
+        Region all = whole(rows);
+        copy_from_buffer(L, rows, &all, array, command);
+        copy_rows(L, rows, &all, image, region->origin, command);
+        return array_drop(L);
+    }
     Block *block = storage_read(L, array->storage);
     block_use(L, block, command->queue, false);
     block_use(L, image->block, command->queue, true);
@@ -275,17 +323,6 @@ int image_fill(lua_State *L) {
     return 1;
 }
 
-static void copy_region(lua_State *L, const Image *source, const Region *from, const Image *target,
-                        const size_t to[3], const Command *command) {
-    block_use(L, source->block, command->queue, false);
-    block_use(L, target->block, command->queue, true);
-    command_end(
-        L, command, "copy the image",
-        clEnqueueCopyImage(command->queue->handle, source->block->memory, target->block->memory,
-                           from->origin, to, from->size, command->wait.count, command->wait.events,
-                           profile_event(L, "transfer", "copy", image_bytes(source, from->size))));
-}
-
 /* image:copy([target [, options]]) */
 int image_copy(lua_State *L) {
     const Image *source = image_check(L, 1);
@@ -312,7 +349,8 @@ int image_copy(lua_State *L) {
         copy_from_buffer(L, target, &to, push_pixels(L, source, &from, &command), &command);
         array_drop(L);
     } else {
-        copy_region(L, source, &from, target, to.origin, &command);
+        (is_1d_array(source) ? copy_rows : copy_region)(L, source, &from, target, to.origin,
+                                                        &command);
     }
     lua_settop(L, 2);
     return 1;

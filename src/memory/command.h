@@ -28,6 +28,9 @@ static inline size_t memory_offset(const Array *array) {
     return (size_t)array->layout.offset * array->type->size;
 }
 
+/* staging.c: `size` bytes with any contents, which last no longer than the context is open. */
+Loan *staging_loan(lua_State *L, Context *context, size_t size);
+
 /* transfers.c */
 int queue_read(lua_State *L);
 int queue_write(lua_State *L);

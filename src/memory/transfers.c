@@ -42,7 +42,7 @@ int queue_read(lua_State *L) {
     if (!layout_is_dense(&memory->layout)) memory = array_push_copy(L, memory);
     Block *block = storage_read(L, memory->storage);
     Event *event = event_push(L, command.queue->context);
-    event->result = loan_create(L, array_bytes(memory));
+    event->result = staging_loan(L, command.queue->context, array_bytes(memory));
     transfer_later(L, &command, block, memory_offset(memory), event, false);
     return 1;
 }
@@ -50,6 +50,7 @@ int queue_read(lua_State *L) {
 int event_bytes(lua_State *L) {
     const Event *event = object_check(L, 1, &event_class);
     if (!event->result) fail(L, "only an event from queue:read has bytes");
+    context_require_open(L, event->context);
     event_wait(L, event);
     push_bytes(L, event->result->data, event->result->size);
     return 1;
@@ -81,7 +82,7 @@ int queue_write(lua_State *L) {
         dense = array_push(L, context, target->type, &target->layout);
     int dense_index = lua_gettop(L);
     Event *event = event_push(L, context);
-    event->result = loan_create(L, array_bytes(target));
+    event->result = staging_loan(L, context, array_bytes(target));
     store_data(L, target, event->result);
     lua_settop(L, dense_index + 1);
     Block *block = (array_is_whole(dense) ? storage_overwrite : storage_write)(L, dense->storage);
