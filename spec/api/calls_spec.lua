@@ -607,6 +607,18 @@ describe("the raw API", function()
   end)
 
   describe("calls that platforms lack", function()
+    it("include failing an event that commands wait for, on PoCL", function()
+      local gate, unused = made(api.clCreateUserEvent(context)), made(api.clCreateUserEvent(context))
+      check(api.clSetUserEventStatus(unused, -5))
+      assert.equal(-5, (check(api.clGetEventInfo(unused, api.CL_EVENT_COMMAND_EXECUTION_STATUS))))
+      assert.equal(api.CL_INVALID_OPERATION, api.clSetUserEventStatus(unused, api.CL_COMPLETE))
+      check(api.clEnqueueMarkerWithWaitList(queue, 1, gate, nil))
+      if cl.default_context().device.version:find "PoCL" then
+        refuses("PoCL cannot fail", api.clSetUserEventStatus, gate, -5)
+      end
+      check(api.clSetUserEventStatus(gate, api.CL_COMPLETE))
+    end)
+
     it("give an error or a status", function()
       local kernel, marker = raw.kernel "scale", check(api.clEnqueueMarker(queue))
       assert.same(

@@ -80,7 +80,7 @@ void set_user_event_body(lua_State *L, Call *call) {
         clGetEventInfo(event->pointer, CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
     if (context && device_mentions(context, CL_DEVICE_VERSION, "PoCL"))
         call_refuse(L, call, 1, "PoCL cannot fail a user event that commands wait for");
-    call_driver(call);
+    call_set_status(call, set_user_event(event->pointer, (cl_int)call->words[1]));
 }
 
 void image_to_buffer_body(lua_State *L, Call *call) {

@@ -96,7 +96,7 @@ static int new_user_event(lua_State *L) {
 }
 
 static int complete(lua_State *L) {
-    cl_int status = clSetUserEventStatus(check_event(L), CL_COMPLETE);
+    cl_int status = set_user_event(check_event(L), CL_COMPLETE);
     if (status == CL_INVALID_EVENT) fail(L, "only an event from cl.user_event can be completed");
     if (status == CL_INVALID_OPERATION) fail(L, "the user event is already set");
     check_status(L, status, "set the user event");

@@ -22,6 +22,13 @@ bool event_is_pending(cl_event event) {
     return state > CL_COMPLETE;
 }
 
+cl_int set_user_event(cl_event event, cl_int state) {
+    cl_command_type type = 0;
+    clGetEventInfo(event, CL_EVENT_COMMAND_TYPE, sizeof type, &type, NULL);
+    if (type != CL_COMMAND_USER) return CL_INVALID_EVENT;
+    return event_is_pending(event) ? clSetUserEventStatus(event, state) : CL_INVALID_OPERATION;
+}
+
 static bool blocks_work(const Gate *gate) { return gate->awaited && event_is_pending(gate->event); }
 
 Gate *gate_watch(lua_State *L, cl_context context, cl_event event) {
@@ -41,9 +48,7 @@ Gate *gate_hold(Gate *gate) {
 }
 
 /* NVIDIA's driver hangs at exit over a user event that was never set, even an unused one. */
-static void open_gate(const Gate *gate) {
-    if (event_is_pending(gate->event)) clSetUserEventStatus(gate->event, CL_COMPLETE);
-}
+static void open_gate(const Gate *gate) { set_user_event(gate->event, CL_COMPLETE); }
 
 static void forget(Gate *gate) {
     open_gate(gate);

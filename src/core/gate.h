@@ -18,6 +18,9 @@ bool gate_is_awaited(const Gate *gate);
 
 bool event_is_pending(cl_event event);
 
+/* clSetUserEventStatus with the refusals that OpenCL asks for, which NVIDIA leaves out. */
+cl_int set_user_event(cl_event event, cl_int state);
+
 /* Whether any work of the context waits for a user event that is still unset. */
 bool gates_pending(cl_context context);
 
