@@ -608,7 +608,8 @@ describe("the raw API", function()
 
   describe("calls that platforms lack", function()
     it("include failing an event that commands wait for, on PoCL", function()
-      local gate, unused = made(api.clCreateUserEvent(context)), made(api.clCreateUserEvent(context))
+      local gate, unused =
+        made(api.clCreateUserEvent(context)), made(api.clCreateUserEvent(context))
       check(api.clSetUserEventStatus(unused, -5))
       assert.equal(-5, (check(api.clGetEventInfo(unused, api.CL_EVENT_COMMAND_EXECUTION_STATUS))))
       assert.equal(api.CL_INVALID_OPERATION, api.clSetUserEventStatus(unused, api.CL_COMPLETE))
