@@ -1,6 +1,7 @@
 --- A rule is an operator for one set of types. The C side holds its id and types; its code is here.
 local check = require "clua.check"
 local core = require "clua.core"
+local lanes = require "clua.codegen.lanes"
 local types = require "clua.codegen.types"
 local typing = require "clua.codegen.typing"
 
@@ -28,6 +29,7 @@ local by_text = {}
 ---@return clua.RuleSpec
 function rules.intern(spec)
   spec.preludes, spec.gathers = spec.preludes or {}, spec.gathers or {}
+  lanes.guard(spec)
   local text = table.concat({
     spec.name,
     spec.result,

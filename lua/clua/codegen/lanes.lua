@@ -1,0 +1,60 @@
+--- On PoCL, some math functions of a vector give wrong lanes, or never return, when another lane is
+--- huge, zero or not finite. Such vectors go lane by lane there.
+local lanes = {}
+
+local IS_SMALL, ARE_NORMAL, NEVER = "all(fabs(a) < 39000.0f)", "all(isnormal(a) & isnormal(b))", "0"
+
+--- By type and function: its arguments, and when the driver's own can take the whole vector.
+local GUARDS = {
+  float = { sin = { "a", IS_SMALL }, cos = { "a", IS_SMALL }, tan = { "a", IS_SMALL } },
+  double = {
+    pow = { "a, b", ARE_NORMAL },
+    powr = { "a, b", ARE_NORMAL },
+    fmod = { "a, b", NEVER },
+    remainder = { "a, b", NEVER },
+  },
+}
+
+local TEMPLATE = [[
+#ifdef POCL_DEVICE_ADDRESS_BITS
+#define GUARDED(T, N) static inline T __attribute__((overloadable)) $guarded($parameters) { \
+    if ($safe) return $name($arguments); \
+    T result; \
+    for (int lane = 0; lane < N; lane++) result[lane] = $name($lanes); \
+    return result; \
+}
+GUARDED($type2, 2) GUARDED($type3, 3) GUARDED($type4, 4) GUARDED($type8, 8) GUARDED($type16, 16)
+#undef GUARDED
+static inline $type __attribute__((overloadable)) $guarded($scalars) { return $name($arguments); }
+#else
+#define $guarded $name
+#endif
+]]
+
+--- Makes a rule that works on vectors call the guarded functions.
+---@param spec clua.RuleSpec
+function lanes.guard(spec)
+  local type_name = spec.type == "half" and "float" or spec.type
+  local guards = not spec.scalar_only and GUARDS[type_name] or {}
+  spec.body = spec.body:gsub("([%w_]+)%(", function(name)
+    if not guards[name] then
+      return nil
+    end
+    local arguments, safe = table.unpack(guards[name])
+    local guarded = ("clua_guarded_%s_%s"):format(name, type_name)
+    local prelude = TEMPLATE:gsub("$(%a+)", {
+      guarded = guarded,
+      name = name,
+      type = type_name,
+      safe = safe,
+      arguments = arguments,
+      parameters = (arguments:gsub("%a", "T %0")),
+      scalars = (arguments:gsub("%a", type_name .. " %0")),
+      lanes = (arguments:gsub("%a", "%0[lane]")),
+    })
+    table.insert(spec.preludes, prelude)
+    return guarded .. "("
+  end)
+end
+
+return lanes
