@@ -127,6 +127,7 @@ end)
 compare("warm ufunc call", repeated(times, a, 2.5), "OpenCL C", hand_written, 1 / 1.5, CALLS)
 
 local large = cl.random(5):uniform({ (1 << 22) * scale ^ 2 // 1 | 0 }, "float"):eval()
+local result = cl.zeros_like(large)
 local wave = cl.ufunc(function(x)
   return math.exp(-x * x) * math.sin(x) + math.sqrt(x)
 end)
@@ -134,11 +135,11 @@ assert(cl.allclose(cl.exp(-large * large) * cl.sin(large) + cl.sqrt(large), wave
 compare(
   "ufunc of math calls",
   function()
-    wave(large):eval()
+    result:assign(wave(large))
   end,
   "array operators",
   function()
-    (cl.exp(-large * large) * cl.sin(large) + cl.sqrt(large)):eval()
+    result:assign(cl.exp(-large * large) * cl.sin(large) + cl.sqrt(large))
   end
 )
 

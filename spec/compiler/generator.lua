@@ -73,6 +73,23 @@ local TEMPLATES = {
     "not (<boolean> and <number>)",
     "math.ult(<integer>, <integer>)",
   },
+  lane = {
+    "(<lane> + <lane>)",
+    "<lane> * <lane>",
+    "(<lane> / <lane>)",
+    "(<lane> // 2)",
+    "(-(<lane>) ^ 2)",
+    "math.abs(x - <lane>)",
+    "math.sqrt(<lane>)",
+    "math.fmod(<lane>, 2.5)",
+    "math.floor(<lane> + 0.5) * 1.0",
+    "(math.max(<lane>, 0) / 1)",
+    "math.min(<lane>, <lane>)",
+    "(<mask> and <lane> or <lane>)",
+    "((<mask> and 1 or 0.5) * x)",
+  },
+  mask = { "<lane> < <lane>", "not (<mask>)", "(<mask> and <mask>)", "(<mask> or <mask>)" },
+  effect = { "bump(cell, <integer>)", "cell[(<integer>) & 1 ~= 0 and 1 or 2]" },
   divisor = { "((<integer>) | 1)", "((<integer>) % 9 + 1)" },
   count = { "((<integer>) % 140 - 70)", "((<integer>) & 31)", "((<integer>) & 63)" },
 }
@@ -98,6 +115,9 @@ local LEAVES = {
   float = { "x", "x", "u", "u", "0.5", "(-2.0)", "0.1", "1e18", "F" },
   number = { "m", "m", "m", "j", "a", "x", "2" },
   boolean = { "flag", "a < b", "j > 2", "b <= 7", "x > 0", "true" },
+  lane = { "x", "x", "u", "0.5", "(j * 0.25)", "F" },
+  mask = { "x > 1", "u ~= x", "x < j", "true", "false" },
+  effect = { "cell[1]", "bump(cell, 1)" },
   divisor = { "1", "2", "3", "8", "(-1)", "(-5)", "4294967296" },
   count = { "0", "1", "5", "31", "32", "63", "64", "(-3)" },
 }
@@ -144,6 +164,10 @@ function Generator:fill(template, depth)
         return self:block(depth - 1)
       end
       kind = kind == "result" and self.result or kind
+      -- A kernel may fuse float operations, so there the numbers are integers, some from memory.
+      if self.has_effects and (kind == "float" or kind == "number" or kind == "integer") then
+        kind = self:pick { "integer", "integer", "effect" }
+      end
       local is_leaf = depth <= 0 or self:pick { true, false, false, false }
       return is_leaf and self:pick(LEAVES[kind]) or self:fill(self:pick(TEMPLATES[kind]), depth - 1)
     end)
@@ -164,11 +188,22 @@ local PRELUDE = [[
 local K, F = 40 + #"", 1.5
 local function twice(v) return v + v end
 local function swap(p, q) return q, p end
+local function bump(cell, by) cell[1], cell[2] = cell[1] * 3 + by, cell[1] return cell[1] end
 ]]
 
--- A chunk that returns one function of (which, i, j, x), and the text of each function it can pick.
-return function(seed, count, result)
+local generate = {}
+
+-- A chunk that returns a function of (j, x) with no branch, which can run in vector lanes.
+function generate.straight(seed)
+  local self = setmetatable({ seed = seed, count = 0 }, Generator)
+  return PRELUDE .. self:fill("return function(j, x) local u = x; u = <lane>; return <lane> end", 5)
+end
+
+-- A chunk that returns one function of (which, i, j, x, cell), and the text of each function it can pick.
+function generate.branching(seed, count, result, has_effects)
   local self = setmetatable({ seed = seed, count = 0, result = result }, Generator)
+  self.has_effects = has_effects
+  local parameters = has_effects and "i, j, x, cell" or "i, j, x"
   local texts, choices = {}, {}
   for index = 1, count do
     local last = result == "integer" and "a ~ b ~ (<integer>)" or "flag and m or u - <number>"
@@ -180,5 +215,8 @@ return function(seed, count, result)
     choices[index] = ("if which == %d then return f%d(i, j, x) end\n"):format(index, index)
   end
   local entry = "return function(which, i, j, x)\n%sreturn 0 end"
-  return PRELUDE .. table.concat(texts) .. entry:format(table.concat(choices)), texts
+  local chunk = PRELUDE .. table.concat(texts) .. entry:format(table.concat(choices))
+  return chunk:gsub("i, j, x%)", parameters .. ")"), texts
 end
+
+return generate

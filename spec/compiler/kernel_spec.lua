@@ -165,10 +165,12 @@ describe("a kernel from Lua", function()
   end)
 
   it("sizes local memory by an upvalue, also one that changes", function()
-    local size = 4
+    local size, shift = 4, 0
     local reverse = cl.kernel(function(list)
-      local shared, i = cl.local_memory(size, list.type), cl.local_id(1)
-      shared[i] = list[cl.global_id(1)]
+      local bias, count = 0, size * 1
+      local i = cl.local_id(1)
+      local shared = cl.local_memory(count, list.type)
+      shared[i] = list[cl.global_id(1)] + shift + bias
       cl.barrier()
       list[cl.global_id(1)] = shared[#shared + 1 - i]
     end)
@@ -177,6 +179,12 @@ describe("a kernel from Lua", function()
     size = 2
     reverse({ 4, group = size }, list)
     assert.same({ 3, 4, 1, 2 }, list:totable())
+    shift = 10
+    local moved = support.counts(function()
+      reverse({ 4, group = size }, list)
+    end)
+    assert.same({ 14, 13, 12, 11 }, list:totable())
+    assert.equal(0, moved.builds + moved.cache_hits)
   end)
 
   it("has atomics, which give the old value", function()
@@ -243,6 +251,13 @@ describe("in checked mode, a kernel from Lua", function()
 
   it("ends a loop that has left its array", function()
     fault(1, 2, 1, 0, "]:5: index 4 is out of range")
+  end)
+
+  it("is what --check gives", function()
+    local line = "cl.kernel(function(a) a[cl.global_id(1) - 1] = 1 end)(2, cl.zeros(2))"
+    local result = support.clua { "--check", "-e", line }
+    assert.equal(1, result.status)
+    support.contains(result.err, "(command line):1: index 0 is out of range")
   end)
 
   it("raises where Lua would", function()

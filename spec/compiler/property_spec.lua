@@ -15,41 +15,81 @@ local function same(a, b)
   return a == b and (a ~= 0 or 1 / a == 1 / b) or a ~= a and b ~= b
 end
 
-local function compare(seed, result)
-  local chunk, texts = generate(seed, FUNCTIONS, result)
-  local interpreted, columns = assert(load(chunk))(), { {}, {}, {}, {} }
-  for row = 0, FUNCTIONS * #WIDE * #NARROW * #FLOATS - 1 do
-    columns[1][row + 1] = row // (#WIDE * #NARROW * #FLOATS) + 1
-    columns[2][row + 1] = WIDE[row % #WIDE + 1]
-    columns[3][row + 1] = NARROW[row // #WIDE % #NARROW + 1]
-    columns[4][row + 1] = FLOATS[row // (#WIDE * #NARROW) % #FLOATS + 1]
+local columns = { {}, {}, {}, {} }
+local which, i, j, x = table.unpack(columns)
+for row = 0, FUNCTIONS * #WIDE * #NARROW * #FLOATS - 1 do
+  which[row + 1] = row // (#WIDE * #NARROW * #FLOATS) + 1
+  i[row + 1] = WIDE[row % #WIDE + 1]
+  j[row + 1] = NARROW[row // #WIDE % #NARROW + 1]
+  x[row + 1] = FLOATS[row // (#WIDE * #NARROW) % #FLOATS + 1]
+end
+
+local function operands()
+  return cl.array(which, "int"), cl.array(i, "long"), cl.array(j, "int"), cl.array(x, "double")
+end
+
+local function expect(expected, actual, row, texts)
+  if not same(expected, actual) then
+    local form = "for i = %d, j = %d, x = %.17g Lua gives %s and the device %s:\n%s"
+    error(form:format(i[row], j[row], x[row], expected, actual, texts[which[row]]))
   end
-  local which, i, j, x = table.unpack(columns)
-  local compiled = cl.ufunc(interpreted)(
-    cl.array(which, "int"),
-    cl.array(i, "long"),
-    cl.array(j, "int"),
-    cl.array(x, "double")
-  )
-  for row, actual in ipairs(compiled:totable()) do
+end
+
+local function as_ufunc(seed, result)
+  local chunk, texts = generate.branching(seed, FUNCTIONS, result)
+  local interpreted = assert(load(chunk))()
+  for row, actual in ipairs(cl.ufunc(interpreted)(operands()):totable()) do
     local expected = interpreted(which[row], i[row], j[row], x[row])
-    if not same(result == "number" and expected * 1.0 or expected, actual) then
-      local form = "for i = %d, j = %d, x = %.17g Lua gives %s and the device %s:\n%s"
-      error(form:format(i[row], j[row], x[row], expected, actual, texts[which[row]]))
-    end
+    expect(result == "number" and expected * 1.0 or expected, actual, row, texts)
+  end
+end
+
+local function as_kernel(seed)
+  local chunk, texts = generate.branching(seed, FUNCTIONS, "integer", true)
+  local interpreted, cells = assert(load(chunk))(), cl.ones({ #which, 3 }, "long")
+  cl.kernel(function(whiches, wides, narrows, floats)
+    local row = cl.global_id(1)
+    cells[row][3] = interpreted(whiches[row], wides[row], narrows[row], floats[row], cells[row])
+  end)(#which, operands())
+  for row, actual in ipairs(cells:totable()) do
+    local cell = { 1, 1 }
+    cell[3] = interpreted(which[row], i[row], j[row], x[row], cell)
+    expect(table.concat(cell, " "), table.concat(actual, " "), row, texts)
+  end
+end
+
+local function in_lanes(seed)
+  local chunk = generate.straight(seed)
+  local interpreted, _, _, narrows, floats = assert(load(chunk))(), operands()
+  for row, actual in ipairs(cl.ufunc(interpreted)(narrows, floats):totable()) do
+    expect(interpreted(j[row], x[row]), actual, row, { [which[row]] = chunk })
   end
 end
 
 describe("a generated function gives what the interpreter gives,", function()
   for seed = FIRST_SEED, FIRST_SEED + SEEDS - 1 do
-    for offset, result in ipairs { "integer", "number" } do
-      it(("seed %d, returning %ss"):format(seed, result), function()
-        local was_checked = core.checked(seed % 2 == 0 and offset == 1)
-        finally(function()
-          core.checked(was_checked)
-        end)
-        compare(2 * seed + offset, result)
+    describe(("seed %d,"):format(seed), function()
+      before_each(function()
+        core.checked(seed % 2 == 0)
       end)
-    end
+
+      it("as a ufunc of integers", function()
+        as_ufunc(3 * seed, "integer")
+      end)
+
+      it("as a ufunc of integers and floats", function()
+        as_ufunc(3 * seed + 1, "number")
+      end)
+
+      it("as a ufunc in vector lanes", function()
+        core.checked(false)
+        in_lanes(2 * seed)
+        in_lanes(2 * seed + 1)
+      end)
+
+      it("as a kernel whose calls change memory", function()
+        as_kernel(3 * seed + 2)
+      end)
+    end)
   end
 end)

@@ -151,6 +151,25 @@ describe("a ufunc from Lua", function()
     assert.same({ 2, 1.5, 3, 7, 200 }, result:totable())
   end)
 
+  it("keeps each lane clear of its neighbours, as the operators of arrays do", function()
+    local list = { 1e-4, 1 / 0, -355380905.5, 0, 3e11, 0 / 0, 0.02, 7.25 }
+    local function check(type_name, original, operator)
+      local a, expected = cl.array(list, type_name), {}
+      for index, value in ipairs(a:totable()) do
+        expected[index] = original(value)
+      end
+      assert.all_close(expected, cl.ufunc(original)(a))
+      assert.all_close(expected, operator(a))
+    end
+    check("float", function(x)
+      return math.sin(x)
+    end, cl.sin)
+    for _, text in ipairs { "math.fmod(x, 2.5) + math.fmod(2.5, x)", "x % 2.5", "x ^ 2.5" } do
+      local operator = load("local math = ... return function(x) return " .. text .. " end")
+      check("double", operator(math), operator(cl))
+    end
+  end)
+
   it("has Lua's math library", function()
     local function everything(x)
       local whole, fraction = math.modf(x * 7)
@@ -275,6 +294,9 @@ describe("a ufunc from Lua", function()
       assert.same({ 156, 460 }, shift_in:reduce(indices, 2):totable())
       base, digits[1] = 100, 7
       assert.same({ 10506, 40607 }, shift_in:reduce(indices, 2):totable())
+      assert.same({ 4, 406, 40607 }, shift_in:accumulate(indices[2]):totable())
+      base = 10
+      assert.same({ 4, 46, 467 }, shift_in:accumulate(indices[2]):totable())
     end)
 
     it("in parallel if it is associative", function()

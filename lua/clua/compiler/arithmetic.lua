@@ -24,7 +24,7 @@ end
 ---@type table<string, fun(a: any, b: any): any>
 local IN_LUA = setmetatable({}, {
   __index = function(known, symbol)
-    known[symbol] = load(("local a, b = ... return a %s b"):format(symbol), "=", "t", {})
+    known[symbol] = assert(load(("local a, b = ... return a %s b"):format(symbol), "=", "t", {}))
     return known[symbol]
   end,
 })

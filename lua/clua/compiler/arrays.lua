@@ -19,12 +19,14 @@ local arrays = {}
 ---@field input clua.Input its pointer
 ---@field shape (integer|clua.Input)[]
 ---@field ctype "int"|"long" that holds any offset into it
+---@field shape_tables table[] what stands for `.shape` from each axis on
 ---@field is_read? boolean
 ---@field is_written? boolean
 
 ---@param root clua.ArrayRoot
 ---@return clua.Value
 function arrays.whole(root)
+  root.shape_tables = {}
   return values.new { kind = "array", root = root, axis = 1, is_simple = true }
 end
 
@@ -122,7 +124,8 @@ function arrays.address(scope, place)
     local form = "'%s' has %d axes, so an element needs that many indices"
     scope:refuse(form, place.root.label, #place.root.shape)
   end
-  return scope:use(place.root.input), place.offset and place.offset.code or "0"
+  local cast = place.root.type == "half3" and "(global half *)" or ""
+  return cast .. scope:use(place.root.input), place.offset and place.offset.code or "0"
 end
 
 --- Three halves take the room of four, which the aligned forms know.

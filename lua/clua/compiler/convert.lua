@@ -32,11 +32,7 @@ function convert.literal(scope, constant)
       or ("%d%s"):format(constant, ctype == "int" and "" or "L")
     value = values.integer(code, constant < 0 and LEVELS.unary or 0, ctype, constant, constant)
   elseif math.type(constant) == "float" then
-    local code = scope.unit.float_texts[constant == constant and constant ~= 0 and constant]
-    code = code or convert.float_text(constant, scope.unit.real)
-    if constant == constant and constant ~= 0 then
-      scope.unit.float_texts[constant] = code
-    end
+    local code = convert.float_text(constant, scope.unit.real)
     code = scope.unit.in_lanes and "($T)" .. code or code
     value = values.of("float", code, code:find "^[-(]" and LEVELS.unary or 0)
   elseif type(constant) == "boolean" then

@@ -93,7 +93,9 @@ function expressions.list(scope, nodes, list)
 end
 
 function evaluators.Literal(scope, node)
-  return convert.literal(scope, node.value)
+  local literals = scope.unit.literals
+  literals[node] = literals[node] or convert.literal(scope, node.value)
+  return literals[node]
 end
 
 function evaluators.Parentheses(scope, node)
@@ -186,10 +188,10 @@ local shapes = setmetatable({}, { __mode = "k" })
 ---@return clua.Value
 local function array_field(scope, array, name)
   if name == "shape" then
-    local root = array.root --[[@as table]]
-    root[array.axis] = root[array.axis] or {}
-    shapes[root[array.axis]] = array
-    return values.static(root[array.axis])
+    local known = array.root.shape_tables
+    known[array.axis] = known[array.axis] or {}
+    shapes[known[array.axis]] = array
+    return values.static(known[array.axis])
   elseif name == "type" then
     return values.static(array.root.type)
   elseif name ~= "size" then
@@ -209,6 +211,7 @@ end
 ---@return clua.Value
 local function table_field(scope, holder, key)
   if not key.is_literal or key.constant == nil or key.constant ~= key.constant then
+    inputs.want_constants(scope)
     scope:refuse "a Lua table can only be indexed by a constant: make it a cl.array"
   elseif shapes[holder] then
     local axis = math.type(key.constant) == "integer" and key.constant or 0
@@ -348,7 +351,10 @@ local function alternative(scope, left, right, steps)
   return either
 end
 
-function evaluators.Logical(scope, node)
+---@param scope clua.Scope
+---@param node clua.Node
+---@return clua.Value
+local function logical(scope, node)
   local left, outcome = one(scope, node.left), node.symbol == "and"
   local test = convert.truth(scope, left)
   if test.constant ~= nil then
@@ -367,6 +373,19 @@ function evaluators.Logical(scope, node)
     result.kind, result.truthy = "either", when_true(right)
   end
   return result
+end
+
+--- A right side that changes memory is a part of the result's code, so that has to run now.
+function evaluators.Logical(scope, node)
+  local writes = scope.writes
+  local result = logical(scope, node)
+  if scope.writes == writes then
+    return result
+  elseif result.kind ~= "either" then
+    return storage.simple(scope, result)
+  end
+  local test = storage.simple(scope, convert.truth(scope, result))
+  return values.with(test, { kind = "either", truthy = result.truthy })
 end
 
 --- The truth of an expression.

@@ -86,7 +86,9 @@ function flow.go_back(scope, node, assumed)
   elseif state and assumed then
     for variable, value in pairs(assumed) do
       local arriving = state[variable]
-      local wider = arriving and arriving ~= value and values.widen(value, arriving)
+      -- No condition of a `for` holds a running total back.
+      local is_unbounded = node.tag == "for" and variable.accumulates and value.kind == "integer"
+      local wider = arriving and arriving ~= value and values.widen(value, arriving, is_unbounded)
       if wider then
         returning[node] = returning[node] or {}
         local earlier = returning[node][variable]

@@ -196,9 +196,7 @@ local function interpret(scope, capture, label, value, is_settled)
     return
   end
   local is_built_in = built_in == "all"
-    or built_in == "integers" and math.type(value) == "integer"
-    or built_in == "scalars" and type(value) ~= "table" and not class
-    or is_settled and type(value) ~= "table" and not class
+    or (is_settled or built_in == "scalars") and type(value) ~= "table" and not class
   local input = not is_built_in and inputs.pass(scope, label, value) or nil
   capture.is_passed, capture.input = input ~= nil, input
   capture.built_in = not input and value
@@ -225,12 +223,32 @@ function inputs.capture(scope, holder, key, label, is_settled)
     else
       value = holder[key]
     end
-    interpret(scope, capture, label, value, is_settled or holder == math)
+    local is_pinned = unit.pinned[holder] and unit.pinned[holder][key]
+    interpret(scope, capture, label, value, is_settled or is_pinned or holder == math)
   end
   if capture.input and not capture.input.root then
     scope:use(capture.input)
+    table.insert(scope.origins, capture)
   end
   return capture.value
+end
+
+--- Call before refusing a value that is no constant. The upvalues that this statement has read, also
+--- through locals, are then built in, and the function is translated again.
+---@param scope clua.Scope
+function inputs.want_constants(scope)
+  local unit, pending, seen = scope.unit, { scope.origins }, {}
+  while pending[1] do
+    local origin = table.remove(pending)
+    if origin.holder then
+      local pinned = unit.pinned[origin.holder] or {}
+      unit.has_new_pins = unit.has_new_pins or not pinned[origin.key]
+      unit.pinned[origin.holder], pinned[origin.key] = pinned, true
+    elseif not seen[origin] then
+      seen[origin] = true
+      table.move(origin, 1, #origin, #pending + 1, pending)
+    end
+  end
 end
 
 return inputs

@@ -87,17 +87,22 @@ local function build(context, text, name)
   return known[text]
 end
 
---- Stands in for a kernel that takes a record of faults as its last argument.
+--- Stands in for a kernel that also takes the range's offsets, or a record of faults.
 ---@param kernel clua.Kernel
----@param sites string[]
+---@param offsets integer how many
+---@param sites string[]? if it records faults
 ---@return table
-local function watched(kernel, sites)
-  local function enqueue(_, ...)
-    local arguments = table.pack(...)
-    return units.watch(sites, kernel.context, function(faults)
-      arguments[arguments.n + 1] = faults
-      return kernel:enqueue(table.unpack(arguments, 1, arguments.n + 1))
-    end)
+local function extended(kernel, offsets, sites)
+  local function enqueue(_, range, ...)
+    local arguments, given = { ... }, type(range) == "table" and range.offset or {}
+    for dimension = 1, offsets do
+      table.insert(arguments, (type(given) == "table" and given or { given })[dimension] or 0)
+    end
+    local function launch(faults)
+      arguments[#arguments + 1] = faults
+      return kernel:enqueue(range, table.unpack(arguments))
+    end
+    return sites and units.watch(sites, kernel.context, launch) or launch()
   end
   return setmetatable({ enqueue = enqueue }, { __call = enqueue })
 end
@@ -109,7 +114,10 @@ end
 function kernels.variant(kernel, ...)
   local unit = translate(kernel, ...)
   local target = build(unit.context or core.default_context(), program_text(kernel, unit))
-  return units.variant(unit, unit.faults and watched(target, unit.sites) or target)
+  if unit.faults or unit.offsets[1] then
+    return units.variant(unit, extended(target, #unit.offsets, unit.faults and unit.sites))
+  end
+  return units.variant(unit, target)
 end
 
 --- Puts the items that differ between `old` and `new` into the user's table.

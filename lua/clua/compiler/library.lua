@@ -22,7 +22,9 @@ local function function_for(scope, operator, classes, width)
   known[operator] = known[operator] or {}
   if not known[operator][key] then
     local is_defined, rule = pcall(rules.specialise, operator, classes, scope.unit.real)
-    if not is_defined or width > 1 and (rule.scalar_only or rule.result == "bool") then
+    if rule == "not enough memory" then
+      error(rule, 0)
+    elseif not is_defined or width > 1 and (rule.scalar_only or rule.result == "bool") then
       local given = table.concat(classes, " and ") .. (width > 1 and " vectors" or "")
       scope:refuse("%s is not defined for %s", operator.symbol or operator.name, given)
     end

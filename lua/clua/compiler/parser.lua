@@ -12,6 +12,7 @@ local parser = {}
 ---@field name string
 ---@field owner? clua.Node the function that declares it
 ---@field initial? clua.Node the expression that its declaration gives it
+---@field accumulates? boolean as in `n = n + 1`
 ---@field is_assigned? boolean anywhere after its declaration
 
 ---@class clua.Parser: clua.Tokens
@@ -339,13 +340,16 @@ function Parser:call_or_assignment(node)
     node.tag, node.call = "call", targets[1]
     return
   end
-  for _, target in ipairs(targets) do
-    if target.variable then
-      target.variable.is_assigned = true
-    end
-  end
   self.hint = self.kinds[self.at - 2] == "<name>" and self.texts[self.at - 2] or nil
   node.tag, node.targets, node.values = "assignment", targets, self:expressions()
+  for index, target in ipairs(targets) do
+    local variable, value = target.variable, node.values[index] or {}
+    if variable then
+      local is_step = (value.symbol == "+" or value.symbol == "*")
+        and value.left.variable == variable
+      variable.is_assigned, variable.accumulates = true, variable.accumulates or is_step
+    end
+  end
 end
 
 ---@return clua.Node[]

@@ -29,6 +29,7 @@ local values = require "clua.compiler.values"
 ---@field needs table definitions that must come before the function, also as keys
 ---@field uses table<clua.Input, true>
 ---@field loop? { exit: clua.State? }
+---@field origins table[] the captures that this statement has read, and the origins of its locals
 ---@field labels table<string, table>
 ---@field results? clua.Storage[]
 ---@field naming? string the local that is being declared
@@ -63,6 +64,7 @@ function Scope.new(unit, closure, definition, memory)
     needs = {},
     uses = {},
     labels = {},
+    origins = {},
   }, Scope)
 end
 

@@ -34,7 +34,10 @@ end
 ---@param text string
 ---@return string bytecode empty if the text is no Lua
 local function compile(text)
-  local chunk = load(text, "=", "t")
+  local chunk, problem = load(text, "=", "t")
+  if problem == "not enough memory" then
+    error(problem, 0)
+  end
   return chunk and string.dump(chunk) or ""
 end
 

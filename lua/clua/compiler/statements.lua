@@ -36,7 +36,7 @@ function statements.sequence(scope, body)
   declare_labels(scope, body)
   for _, node in ipairs(body) do
     if scope.state or node.tag == "label" then
-      scope.line = node.line
+      scope.line, scope.origins = node.line, {}
       scope.unit.is_scalar = scope.unit.is_scalar or not STRAIGHT[node.tag]
       limits.spend(scope, 0)
       compilers[node.tag](scope, node)

@@ -10,6 +10,7 @@ local storage = {}
 ---@field holds? clua.Value the join of all that was put in it
 ---@field ctype? string
 ---@field is_tagged? boolean some code needs to know whether a number in it is an integer
+---@field origins? table[] of the statement that declared it
 ---@field is_declared? boolean in this pass
 
 local STORABLE =

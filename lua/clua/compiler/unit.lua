@@ -7,6 +7,9 @@ local types = require "clua.codegen.types"
 
 local units = {}
 
+--- The float type, the use of barriers and each statement that needs constants can cost one.
+local MOST_ATTEMPTS = 64
+
 --- What a translation is asked for, and what earlier attempts have found out.
 ---@class clua.Request
 ---@field closure function
@@ -20,7 +23,8 @@ local units = {}
 ---@field default_real? string in place of the context's
 ---@field precision? string chosen by the user
 ---@field real string the one float type
----@field built_in? "integers"|"scalars"|"all" which upvalues become constants
+---@field built_in? "scalars"|"all" which upvalues become constants
+---@field pinned? table<any, table<any, true>> and by holder and key, those that must
 ---@field expects_barrier? boolean
 
 ---@class clua.Unit: clua.Request
@@ -34,7 +38,7 @@ local units = {}
 ---@field captured table<any, table<any, clua.Capture>>
 ---@field names table<string, true>
 ---@field tables string[] definitions of constant arrays
----@field float_texts table<any, string>
+---@field literals table<clua.Node, clua.Value>
 ---@field active function[] the functions being compiled, outermost first
 ---@field instances table<string, clua.Instance>
 ---@field faults? clua.Input
@@ -45,7 +49,8 @@ local units = {}
 ---@field work integer
 ---@field has_double boolean
 ---@field has_barrier? boolean
----@field wants_integers? boolean it would compile if integer upvalues were constants
+---@field has_new_pins? boolean it may compile if it is translated again
+---@field offsets clua.Input[] of a range that is not narrow
 ---@field is_scalar? boolean it cannot run in the lanes of a vector
 
 ---@param request clua.Request
@@ -61,10 +66,11 @@ local function start(request)
     captured = {},
     names = {},
     tables = {},
-    float_texts = {},
+    literals = {},
     active = {},
     instances = {},
     sites = {},
+    offsets = {},
     local_arrays = {},
     local_bytes = 0,
     most_local_bytes = device and device.local_mem_size or 0,
@@ -73,6 +79,9 @@ local function start(request)
   }
   for key, value in pairs(request) do
     unit[key] = value
+  end
+  for dimension = 1, request.is_kernel and not request.has_narrow_range and 3 or 0 do
+    unit.offsets[dimension] = inputs.add(unit, "lua", "_offset" .. dimension, { ctype = "long" })
   end
   if request.is_checked then
     unit.faults = inputs.add(unit, "lua", "_faults", { ctype = "volatile global long *" })
@@ -130,25 +139,28 @@ end
 ---@param request clua.Request
 ---@return clua.Unit
 function units.translate(request)
-  for _ = 1, 6 do
+  request.pinned = request.pinned or {}
+  for _ = 1, MOST_ATTEMPTS do
     local unit = start(request)
     local succeeded, problem = pcall(compile, unit)
-    if not succeeded and (request.built_in or not unit.wants_integers) then
+    if not (succeeded or unit.has_new_pins) then
       error(problem, 0)
-    elseif not succeeded then
-      request.built_in = "integers"
     elseif
-      real_for(unit) == unit.real
+      succeeded
+      and real_for(unit) == unit.real
       and unit.context == request.context
       and (unit.expects_barrier or not (unit.faults and unit.has_barrier))
     then
       return unit
-    else
+    elseif succeeded then
       request.real, request.context = real_for(unit), unit.context
       request.expects_barrier = unit.has_barrier
     end
   end
-  return check.fail("cannot compile %s: its float type depends on itself", request.definition.file)
+  return check.fail(
+    "cannot compile %s: its types and constants do not settle",
+    request.definition.file
+  )
 end
 
 --- A guess at the float type, which spares most functions a second translation.
@@ -171,7 +183,7 @@ function units.qualify(unit, text)
   )
 end
 
---- What the host passes: every argument, then what the code uses of the rest, but not the faults.
+--- What the host passes: every argument, then what the code uses of the rest.
 ---@param unit clua.Unit
 ---@return clua.Input[]
 function units.parameters(unit)
@@ -183,11 +195,12 @@ function units.parameters(unit)
   return list
 end
 
---- The C declarations of those, and of the faults.
+--- The C declarations of those, of the offsets and of the faults.
 ---@param unit clua.Unit
 ---@return string[]
 function units.declarations(unit)
   local list = units.parameters(unit)
+  table.move(unit.offsets, 1, #unit.offsets, #list + 1, list)
   list[#list + 1] = unit.faults
   for index, input in ipairs(list) do
     list[index] = functions.parameter(input.ctype, input.name) --[[@as any]]

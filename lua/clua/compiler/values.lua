@@ -199,8 +199,9 @@ end
 --- grow in big steps, so that a few passes settle them.
 ---@param assumed clua.Value
 ---@param arriving clua.Value
+---@param is_unbounded? boolean there is little hope that an `int` will do
 ---@return clua.Value?
-function values.widen(assumed, arriving)
+function values.widen(assumed, arriving, is_unbounded)
   local joined = values.join(assumed, arriving)
   local grew = joined.kind ~= assumed.kind
     or joined.low ~= assumed.low
@@ -208,7 +209,9 @@ function values.widen(assumed, arriving)
     or not same(joined.constant, assumed.constant)
     or not joined.is_whole ~= not assumed.is_whole
     or not joined.is_integral ~= not assumed.is_integral
-  if grew and joined.low and assumed.low then
+  if grew and is_unbounded and joined.low and joined.high ~= assumed.high then
+    joined.low, joined.high = math.mininteger, math.maxinteger
+  elseif grew and joined.low and assumed.low then
     local low, high = joined.low, joined.high
     if low < assumed.low then
       joined.low = low >= 0 and 0 or low >= INT_MIN and INT_MIN or math.mininteger

@@ -59,6 +59,7 @@ function variables.declare(scope, variable, value)
   elseif ctype then
     scope:emit("%s %s;", ctype, place.name)
   end
+  place.origins = scope.origins[1] and scope.origins
   scope.bound[variable], scope.state[variable] = place, value
 end
 
@@ -86,7 +87,9 @@ function variables.read(scope, variable)
   elseif known.kind == "static" or known.kind == "array" then
     return known
   end
-  local value = storage.get(scope, scope.bound[variable], known)
+  local place = scope.bound[variable]
+  local value = storage.get(scope, place, known)
+  scope.origins[#scope.origins + 1] = place.origins
   if value.kind == "boolean" and variable.is_assigned then
     value.constant = nil -- or each loop that a flag ends would hide what follows it for a pass
   end

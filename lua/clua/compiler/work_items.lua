@@ -25,11 +25,15 @@ end
 
 local LARGEST_GROUP = 65535
 
+--- NVIDIA's get_global_id takes only 32 bits of the offset, so a wide one is added by hand.
+local WIDE_ID = "(long)(get_group_id(D) * get_local_size(D) + get_local_id(D)) + 1 + "
+
 for name in ("global_id local_id group_id global_size local_size num_groups"):gmatch "%S+" do
   define(name, function(scope, node)
     local given = expressions.list(scope, node.arguments)[1] or convert.literal(scope, 1)
     local dimension = given.is_literal and given.constant
     if dimension ~= 1 and dimension ~= 2 and dimension ~= 3 then
+      inputs.want_constants(scope)
       scope:refuse("the dimension for cl.%s must be the constant 1, 2 or 3", name)
     end
     local high = name:find "^local" and LARGEST_GROUP
@@ -37,6 +41,10 @@ for name in ("global_id local_id group_id global_size local_size num_groups"):gm
       or 1 << 49
     local ctype, is_id = values.ctype_for(1, high), name:find "_id$"
     local code = ("(%s)get_%s(%d)%s"):format(ctype, name, dimension - 1, is_id and " + 1" or "")
+    if name == "global_id" and not scope.unit.has_narrow_range then
+      code = WIDE_ID:gsub("D", ("%d"):format(dimension - 1))
+        .. scope:use(scope.unit.offsets[dimension])
+    end
     return values.integer(code, values.LEVELS[is_id and "sum" or "unary"], ctype, 1, high)
   end)
 end
@@ -69,7 +77,7 @@ local function constant_shape(scope, node)
   for axis, item in ipairs(items) do
     shape[axis] = item.is_literal and math.type(item.constant) and math.tointeger(item.constant)
     if not shape[axis] or shape[axis] < 1 then
-      scope.unit.wants_integers = true
+      inputs.want_constants(scope)
       scope:refuse "the shape of local memory must be made of positive constants and upvalues"
     end
     count = count * shape[axis]
