@@ -59,4 +59,9 @@ function lexer.split(text)
   return { kinds = kinds, texts = texts, lines = lines, positions = positions }
 end
 
+-- LPeg compiles a pattern at its first match, and crashes at the next if memory ran out in that
+-- one. Here, such a failure discards the patterns with the module.
+all_tokens:match ""
+line_starts:match ""
+
 return lexer
