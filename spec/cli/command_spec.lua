@@ -60,8 +60,9 @@ describe("the clua command", function()
         io.open("started", "w"):close()
         cl.finish()]],
     }
-    local script =
-      [[timeout -s KILL 60 "$0" spin.lua & until [ -e started ]; do kill -0 $! || exit; sleep 0.1; done; sleep 1; kill -INT $!; wait $!]]
+    local script = [[timeout -s KILL 60 "$0" spin.lua &
+      until [ -e started ]; do kill -0 $! || exit; sleep 0.1; done
+      sleep 1; kill -INT $!; wait $!]]
     local result = support.execute { "sh", "-c", script, support.command, cwd = folder.path }
     assert.equal(130, result.status)
     support.contains(result.err, "interrupted while running kernel spin")

@@ -14,7 +14,9 @@ kernel void fours(global int4 *v) { v[get_global_id(0)] = v[get_global_id(0)].wz
 kernel void copy(global const float *in, global float *out) { out[get_global_id(0)] = in[get_global_id(0)]; }
 kernel void shift(global int *out, global const int *in, int n) { for (int i = 0; i < n; i++) out[i] = in[i]; }
 kernel void both(global int *a, global int *b) { a[0] += 1; b[0] *= 10; }
-kernel void ids(global int *out) { out[0] = get_global_offset(1); out[1] = get_local_size(0); out[2] = get_global_size(1); }
+kernel void ids(global int *out) {
+    out[0] = get_global_offset(1); out[1] = get_local_size(0); out[2] = get_global_size(1);
+}
 kernel __attribute__((reqd_work_group_size(4, 1, 1))) void reverse(global int *x, local int *shared) {
     shared[get_local_id(0)] = x[get_global_id(0)];
     barrier(CLK_LOCAL_MEM_FENCE);

@@ -8,7 +8,8 @@ local SERVERS = "127.0.0.1:21000,127.0.0.1:21010"
 local START = [[
 ip link set lo up || exit
 for port in 21000 21010; do
-  env -u LD_PRELOAD POCL_DEVICES=cpu POCL_DISCOVERY=0 chrt --batch 0 "$POCL/bin/pocld" -a 127.0.0.1 -p $port >/dev/null 2>&1 </dev/null &
+  env -u LD_PRELOAD POCL_DEVICES=cpu POCL_DISCOVERY=0 \
+    chrt --batch 0 "$POCL/bin/pocld" -a 127.0.0.1 -p $port >/dev/null 2>&1 </dev/null &
   FIRST=$SECOND SECOND=$!
 done
 trap 'kill -KILL $FIRST $SECOND 2>/dev/null' EXIT
@@ -55,7 +56,8 @@ describe("--remote", function()
 
   it("makes remote devices ordinary ones, and leaves standard input alone", function()
     local files = {
-      ["k.cl"] = '#if 0\n#include "a.h"\n#endif\n#include "a.h"\n#include "a.h"\nkernel void k(global real *x) { x[get_global_id(0)] += K + __LINE__; }',
+      ["k.cl"] = '#if 0\n#include "a.h"\n#endif\n#include "a.h"\n#include "a.h"\n'
+        .. "kernel void k(global real *x) { x[get_global_id(0)] += K + __LINE__; }",
       ["a.h"] = '#pragma once\n#include "a.h"\ntypedef float real;\nenum { K = 100 };',
       ["main.lua"] = [[local cl = require "clua"
         local x = cl.zeros { 2, 40 }
@@ -78,6 +80,11 @@ describe("--remote", function()
     support.contains(support.succeeds(result), "2 successes")
   end)
 
+  it("reports a write past the end of a buffer", function()
+    local script = [[cl.run("kernel void k(global int *x) { x[4] = 1; }", 1, cl.zeros(4, "int"))]]
+    support.contains(with_servers({}, "--remote", SERVERS, "-e", script).err, "past the end")
+  end)
+
   it("names a server that is down", function()
     local result = with_servers({}, "--remote", "127.0.0.1:21000,127.0.0.1:21020", "devices")
     assert.equal(1, result.status)
@@ -92,7 +99,8 @@ describe("--remote", function()
       local script = [[local first, second = cl.context { device = 1 }, cl.context { device = 2 }
         local x = second:ones(1000)
         print((x + x):sum())
-        os.execute "kill -KILL $SECOND; while kill -0 $SECOND 2>/dev/null && ! grep -q zombie /proc/$SECOND/status; do sleep 0.01; done"
+        os.execute "kill -KILL $SECOND"
+        os.execute "while kill -0 $SECOND 2>/dev/null && ! grep -q zombie /proc/$SECOND/status; do sleep 0.01; done"
         x:assign(x + x) second:finish() ]] .. rest
       local result = with_servers({}, "--remote", SERVERS, "-e", script)
       assert.equal(1, result.status)

@@ -20,6 +20,7 @@ local sources = {}
 ---@field name string as messages show it
 ---@field text string
 ---@field folder? string where its own includes are looked for first
+---@field depth? integer how many includes led to it
 
 ---@class clua.Gathering: clua.Sources
 ---@field named table<string, string>
@@ -76,15 +77,16 @@ local function locate(state, name, from)
   end
 end
 
+local DEEPEST = 64
 local translate
 
 --- A missing header is only an error if the preprocessor reaches it, so it becomes an `#error`.
 ---@param state clua.Gathering
 ---@param name string
 ---@param from clua.SourceFile
----@param position integer of the directive in `from.text`
+---@param line integer of the directive
 ---@return string alias
-local function add_header(state, name, from, position)
+local function add_header(state, name, from, line)
   local identity, read = locate(state, name, from)
   if state.aliases[identity] then
     return state.aliases[identity]
@@ -94,10 +96,14 @@ local function add_header(state, name, from, position)
   state.header_names[index], state.headers[index] = alias, ""
   if identity and read then
     state.aliases[identity] = alias
-    state.headers[index] = translate(state, read())
+    if from.depth == DEEPEST then
+      check.fail("%s:%d: headers are nested more than %d deep", from.name, line, DEEPEST)
+    end
+    local header = read()
+    header.depth = (from.depth or 0) + 1
+    state.headers[index] = translate(state, header)
   else
-    local _, lines_before = from.text:sub(1, position):gsub("\n", "")
-    state.headers[index] = sources.line_directive(from.name, lines_before + 1)
+    state.headers[index] = sources.line_directive(from.name, line)
       .. ('#error "cannot find the header %s"\n'):format((name:gsub('[\\"]', "?")))
   end
   return alias
@@ -126,6 +132,7 @@ function translate(state, file)
   if text:find("__has_include", 1, true) then
     state.complete = false
   end
+  local line, counted = 1, 1
   text = text:gsub("()#[ \t]*include%f[^%w_][ \t]*([^\n]*)", function(position, operand)
     local name, rest = operand:match '^"([^"]+)"(.*)'
     if not name then
@@ -142,7 +149,8 @@ function translate(state, file)
       state.complete = false
       return nil
     end
-    return ('#include "%s"%s'):format(add_header(state, name, file, position), rest)
+    line, counted = line + select(2, file.text:sub(counted, position):gsub("\n", "")), position
+    return ('#include "%s"%s'):format(add_header(state, name, file, line), rest)
   end)
   -- The empty line ends a last line that ends in a backslash.
   return sources.line_directive(file.name, 1) .. text .. "\n\n"

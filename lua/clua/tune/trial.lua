@@ -28,7 +28,8 @@ function trial.description(description, parameters)
       defines[name] = value
     end
   end
-  defines.group, merged.defines = nil, defines
+  defines.group = nil
+  merged.defines = defines
   return merged
 end
 
