@@ -633,6 +633,7 @@ describe("the raw API", function()
         image_height = 4,
         num_mip_levels = 2,
       }
+      local unbuilt = made(api.clCreateProgramWithSource(context, 1, "kernel void k() {}"))
       local platform = check(api.clGetDeviceInfo(device, api.CL_DEVICE_PLATFORM))
       for _, call in ipairs {
         { "clSetCommandQueueProperty", queue, api.CL_QUEUE_PROFILING_ENABLE, true },
@@ -661,6 +662,7 @@ describe("the raw API", function()
         { "clCreateProgramWithIL", context, "\3\2\35\7", 4 },
         { "clCreateProgramWithBuiltInKernels", context, 1, device, "none" },
         { "clSetProgramSpecializationConstant", raw.program(), 1, 4, "abcd" },
+        { "clSetProgramSpecializationConstant", unbuilt, 1, 0, "" },
         { "clSetProgramReleaseCallback", raw.program(), type },
         { "clCreateBufferWithProperties", context, { 0x7777, 1 }, 0, 4 },
         { "clUnloadPlatformCompiler", platform },

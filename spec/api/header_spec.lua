@@ -79,6 +79,18 @@ describe("cl.api and the installed CL/cl.h", function()
     assert.is_true(sized > 70)
   end)
 
+  it("leave no device query without a field", function()
+    local device, count = require("clua").default_context().device, 0
+    for name in
+      header:match("/%* cl_device_info %*/(.-)/%* cl_device_fp"):gmatch "#define CL_DEVICE_([%w_]+)"
+    do
+      local status, value = api.clGetDeviceInfo(device.handle, api["CL_DEVICE_" .. name])
+      assert.equal(status == api.CL_SUCCESS and value ~= nil, device[name:lower()] ~= nil, name)
+      count = count + 1
+    end
+    assert.is_true(count > 100)
+  end)
+
   it("have the same constants", function()
     local count = 0
     for name, text in code:gmatch "#define (CL_[%w_]+)[ \t]+([^\n]+)" do

@@ -166,7 +166,7 @@ size_t new_image_extent(const Call *call);
 /* The bodies, by file. */
 Body retain_body, release_body, finish_body, create_memory_body, create_queue_body, source_body,
     user_event_body, set_user_event_body, wait_for_events_body, image_to_buffer_body,
-    fill_image_body;                                                 /* objects.c */
+    fill_image_body, specialize_body;                                /* objects.c */
 Body set_argument_body, clone_kernel_body, launch_body, native_body; /* kernels.c */
 Body map_body, unmap_body, svm_allocate_body, svm_free_body,         /* mappings.c */
     enqueue_svm_free_body, svm_migrate_body;

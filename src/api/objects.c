@@ -83,6 +83,16 @@ void set_user_event_body(lua_State *L, Call *call) {
     call_set_status(call, set_user_event(event->pointer, (cl_int)call->words[1]));
 }
 
+/* PoCL asserts what OpenCL has it refuse. */
+void specialize_body(lua_State *L, Call *call) {
+    (void)L;
+    size_t il_size = 0;
+    clGetProgramInfo(call_pointer(call, 0), CL_PROGRAM_IL, 0, NULL, &il_size);
+    if (!il_size) call_set_status(call, CL_INVALID_PROGRAM);
+    else if (!call->words[2]) call_set_status(call, CL_INVALID_VALUE);
+    else call_driver(call);
+}
+
 void image_to_buffer_body(lua_State *L, Call *call) {
     (void)L;
     call->address = copy_image_to_buffer;
