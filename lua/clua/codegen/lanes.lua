@@ -2,7 +2,8 @@
 --- huge, zero or not finite. Such vectors go lane by lane there.
 local lanes = {}
 
-local IS_SMALL, ARE_NORMAL, NEVER = "all(fabs(a) < 39000.0f)", "all(isnormal(a) & isnormal(b))", "0"
+local IS_SMALL, ARE_NORMAL, NEVER =
+  "CLUA_ALL(fabs(a) < 39000.0f)", "CLUA_ALL(isnormal(a) & isnormal(b))", "0"
 
 --- By type and function: its arguments, and when the driver's own can take the whole vector.
 local GUARDS = {
@@ -17,11 +18,21 @@ local GUARDS = {
 
 local TEMPLATE = [[
 #ifdef POCL_DEVICE_ADDRESS_BITS
-#define GUARDED(T, N) static inline T __attribute__((overloadable)) $guarded($parameters) { \
-    if ($safe) return $name($arguments); \
+#ifndef CLUA_ALL
+#if __has_builtin(__builtin_reduce_and) /* much faster than PoCL's own all() */
+#define CLUA_ALL __builtin_reduce_and
+#else
+#define CLUA_ALL all
+#endif
+#endif
+#define GUARDED(T, N) \
+static T __attribute__((overloadable, noinline, cold)) $guarded_lanes($parameters) { \
     T result; \
     for (int lane = 0; lane < N; lane++) result[lane] = $name($lanes); \
     return result; \
+} \
+static inline T __attribute__((overloadable)) $guarded($parameters) { \
+    return $safe ? $name($arguments) : $guarded_lanes($arguments); \
 }
 GUARDED($type2, 2) GUARDED($type3, 3) GUARDED($type4, 4) GUARDED($type8, 8) GUARDED($type16, 16)
 #undef GUARDED
