@@ -64,7 +64,7 @@ describe("the FFT", function()
   end)
 
   it("gives half of a real signal's spectrum, and takes it back", function()
-    for _, shape in ipairs { { 3, 8 }, { 3, 7 } } do
+    for _, shape in ipairs { { 4, 8 }, { 3, 7 } } do
       local image = random:normal(shape, "float")
       local half = image:rfft()
       near(expected(image, { 1, 2 }, -1)[{ {}, { 1, shape[2] // 2 + 1 } }], half)
@@ -75,9 +75,15 @@ describe("the FFT", function()
     near(cl.array({ 1, 1, 1, 1 }, "float"), cl.irfft(cl.complex(cl.array { 4, 0, 0 }, { 5, 0, 7 })))
   end)
 
+  it("keeps one row's NaN out of the next", function()
+    local rows = cl.ones({ 4, 8 }, "float")
+    rows[{ 1, 1 }] = 0 / 0
+    assert.same({ 8, 0, 0, 0, 0 }, rows:rfft(2)[2]:real():totable())
+  end)
+
   it("finds a tone in a signal that takes several passes", function()
     cl.skip_unless "hardware"
-    for _, length in ipairs { 1 << 18, 100003 } do
+    for _, length in ipairs { 1 << 18, 32769 } do
       local angles = cl.arange(length, "long") * 12345 % length * (2 * math.pi / length)
       local tone, peak =
         cl.complex(angles:cos(), angles:sin()):astype "cfloat", cl.zeros(length, "cfloat")

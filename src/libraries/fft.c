@@ -44,7 +44,7 @@ static void release_plans(Attachment *attachment) {
 static bool same_transform(const Transform *a, const Transform *b) {
     return a->outer == b->outer && a->length == b->length && a->inner == b->inner &&
            a->is_double == b->is_double && a->is_inverse == b->is_inverse &&
-           a->in_place == b->in_place && a->is_real == b->is_real;
+           a->in_place == b->in_place && a->is_real == b->is_real && a->pairs_rows == b->pairs_rows;
 }
 
 static void add_plan(lua_State *L, FftPlans *plans, const Transform *transform) {
@@ -84,7 +84,7 @@ static FftPlan find_plan(lua_State *L, Context *context, const Transform *transf
 
 /* `out` and `in` are dense from the start of their buffers, and nothing else reads `out` yet. */
 static void transform_axis(lua_State *L, const Array *out, const Array *in, int axis,
-                           bool is_inverse) {
+                           bool is_inverse, bool pairs_rows) {
     Context *context = array_context(out);
     const Layout *shape = &(out->type->is_complex ? in : out)->layout;
     Transform transform = {.outer = 1,
@@ -93,7 +93,8 @@ static void transform_axis(lua_State *L, const Array *out, const Array *in, int 
                            .is_double = in->type->scalar == TYPE_DOUBLE,
                            .is_inverse = is_inverse,
                            .in_place = out->storage == in->storage,
-                           .is_real = out->type != in->type};
+                           .is_real = out->type != in->type,
+                           .pairs_rows = pairs_rows};
     for (int other = 0; other < shape->rank; other++)
         if (other != axis)
             *(other < axis ? &transform.outer : &transform.inner) *= (uint64_t)shape->shape[other];
@@ -134,18 +135,18 @@ int library_fft(lua_State *L) {
                                            : array_push(L, array_context(in), in->type, layout);
     for (int axis = layout->rank - 1; axis >= 0 && layout_size(layout) > 0; axis--) {
         if (layout->shape[axis] == 1 || !is_listed(L, 2, axis)) continue;
-        transform_axis(L, out, in, axis, lua_toboolean(L, 3));
+        transform_axis(L, out, in, axis, lua_toboolean(L, 3), false);
         in = out;
     }
     if (in->storage != out->storage) assign_value(L, out, 1);
     return 1;
 }
 
-/* core.real_fft(out, in, axis): between dense reals and half of their spectrum, in either
- * direction. The axis is contiguous. A spectrum that is the input gets overwritten. */
+/* core.real_fft(out, in, axis, pairs_rows): between dense reals and half of their spectrum, in
+ * either direction. The axis is contiguous. A spectrum that is the input gets overwritten. */
 int library_real_fft(lua_State *L) {
     const Array *in = array_check(L, 2);
     transform_axis(L, array_check(L, 1), in, layout_check_axis(L, 3, in->layout.rank),
-                   in->type->is_complex);
+                   in->type->is_complex, lua_toboolean(L, 4));
     return 0;
 }

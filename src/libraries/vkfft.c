@@ -3,7 +3,22 @@
 #include <locale.h>
 #include <stdio.h>
 
-/* VkFFT would change the locale of the whole process, and restore it from a freed name. Plans are
+/* VkFFT makes its kernels as large as the device allows. With a CPU's limits they take seconds to
+ * compile, and some crash PoCL, so it is shown no more than a GPU has. */
+static cl_int modest_device_info(cl_device_id device, cl_device_info what, size_t size, void *value,
+                                 size_t *needed) {
+    enum { MOST_LOCAL_BYTES = 64 << 10, MOST_ITEMS = 1024 };
+    cl_int status = clGetDeviceInfo(device, what, size, value, needed);
+    if (status != CL_SUCCESS) return status;
+    if (what == CL_DEVICE_LOCAL_MEM_SIZE && *(cl_ulong *)value > MOST_LOCAL_BYTES)
+        *(cl_ulong *)value = MOST_LOCAL_BYTES;
+    if (what == CL_DEVICE_MAX_WORK_GROUP_SIZE && *(size_t *)value > MOST_ITEMS)
+        *(size_t *)value = MOST_ITEMS;
+    return status;
+}
+#define clGetDeviceInfo modest_device_info
+
+/* It would change the locale of the whole process, and restore it from a freed name. Plans are
  * made under a locale for this thread alone instead. */
 #define setlocale(category, name) NULL
 /* It would also print a kernel that fails to build, and a host's output is not ours. */
@@ -30,8 +45,7 @@ static void set_axes(VkFFTConfiguration *settings, const Transform *transform) {
     settings->numberBatches = transform->outer;
     if (!transform->is_real) return;
     settings->performR2C = 1;
-    /* Two rows in one complex transform would share their rounding errors, and their NaNs. */
-    settings->disableMergeSequencesR2C = 1;
+    settings->disableMergeSequencesR2C = !transform->pairs_rows;
     settings->inverseReturnToInputBuffer = transform->is_inverse;
     for (int axis = 0; axis < 3; axis++) settings->inputBufferStride[axis] = transform->length;
 }
@@ -112,12 +126,14 @@ VkfftSizes vkfft_sizes(const Vkfft *plan) {
     const VkFFTApplication *application = &plan->application;
     const VkFFTPlan *passes =
         plan->transform.is_inverse ? application->localFFTPlan_inverse : application->localFFTPlan;
-    int axis = plan->transform.inner > 1;
-    VkfftSizes sizes = {2 * application->bufferBluesteinSize[axis] +
-                            passes->R2Cdecomposition.bufferLUTSize,
+    VkfftSizes sizes = {passes->R2Cdecomposition.bufferLUTSize,
                         scratch_slot(plan) ? application->configuration.tempBufferSize[0] : 0};
-    for (uint64_t pass = 0; pass < passes->numAxisUploads[axis]; pass++)
-        sizes.tables += passes->axes[axis][pass].bufferLUTSize;
+    for (uint64_t axis = 0; axis < application->configuration.FFTdim;
+         axis++) { /* an omitted one too */
+        sizes.tables += 2 * application->bufferBluesteinSize[axis];
+        for (uint64_t pass = 0; pass < passes->numAxisUploads[axis]; pass++)
+            sizes.tables += passes->axes[axis][pass].bufferLUTSize;
+    }
     return sizes;
 }
 

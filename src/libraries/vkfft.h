@@ -11,7 +11,8 @@
 typedef struct Transform {
     uint64_t outer, length, inner;
     bool is_double, is_inverse, in_place;
-    bool is_real; /* between `length` reals and `length / 2 + 1` complex numbers; `inner` is 1 */
+    bool is_real;    /* between `length` reals and `length / 2 + 1` complex numbers; `inner` is 1 */
+    bool pairs_rows; /* two real rows may share one complex transform */
 } Transform;
 
 typedef struct Vkfft Vkfft;

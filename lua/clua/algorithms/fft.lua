@@ -92,7 +92,8 @@ function fft.rfft(array, axes)
   if array.size > 0 and has_real_plan(length, inner) then
     local typed <close> = operands.typed(array, real)
     local reals <close> = operands.dense(typed)
-    core.real_fft(result, reals, halved)
+    -- Paired rows share their rounding errors and NaNs, which only a transform of all axes does anyway.
+    core.real_fft(result, reals, halved, #others == #shape - 1)
   else
     local whole <close> = complex_transform(array, complex, { halved }, false)
     result:assign(whole[operands.along(halved, { 1, shape[halved] })])
