@@ -5,7 +5,7 @@ local harness = require "bench.harness"
 
 local SMALL, USUAL, LARGE = 1050, 1008000, 10080000
 
-local spec = os.tmpname()
+local spec = harness.build .. "/sweep_spec.lua"
 assert(io.open(spec, "w")):write('it("sweeps", function() dofile "bench/sweep.lua" end)'):close()
 local script = harness.read_times(("'%s/clua' bench/sweep.lua"):format(harness.build))
 local in_spec = harness.read_times(("'%s/clua' test -o TAP '%s'"):format(harness.build, spec))

@@ -87,6 +87,7 @@ describe("float operators", function()
       assert.all_close(map(operator(symbol), xs, ys), operator(symbol)(a, b), symbol)
     end
     assert.all_equal(map(operator "<=", xs, ys), a:le(b))
+    assert.all_close(map(load "return (...) ^ 0.5", xs), a ^ 0.5)
   end)
 
   it("give exact quotients and small powers", function()

@@ -112,11 +112,15 @@ define("pow", 2, {
   complex = "$C_pow(a, b)",
   float = [[
 if ($ALL(b == ($T)2)) return a * a;
+if ($ALL(b == ($T)0.5f)) return a == ($T)-INFINITY ? -a : fabs(sqrt(a));
 $S whole = b == trunc(b) && b >= ($T)0 && b <= (a == trunc(a) ? ($T)64 : ($T)8);
 $S bits = convert_$S(whole ? b : ($T)0);
 $T product = ($T)1, square = a;
-for (int bit = 1; bit <= 64; bit *= 2, square *= square)
-    product = (bits & ($S)bit) != ($S)0 ? product * square : product;
+for (;; square *= square) {
+    product = (bits & ($S)1) != ($S)0 ? product * square : product;
+    bits >>= 1;
+    if ($ALL(bits == ($S)0)) break;
+}
 if ($ALL(whole)) return product;
 return whole ? product : pow(a, b);]],
 })
