@@ -55,7 +55,8 @@ function generated.build(context, key)
     target.max_group = group == 1 and 1
       or core.kernel(executable, "fused", { name = "", signature = "", parameters = {} }).work_group_size
     if group <= target.max_group then
-      return assert(executable), width, group, span
+      ---@cast executable clua.Executable
+      return executable, width, group, span
     end
   end
 end

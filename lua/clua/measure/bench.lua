@@ -41,9 +41,7 @@ local function busy_time(commands)
 end
 
 --- Runs `work` with the launch checks off, and gives it a function that times one call.
----@generic T
----@param work fun(time: fun(action: function): number, number): T
----@return T
+---@param work fun(time: function)
 function bench.with_timer(work)
   local was_checked, outer_list = core.checked(false), core.watch_unread(nil)
   local _ <close> = setmetatable({}, {
@@ -53,7 +51,7 @@ function bench.with_timer(work)
     end,
   })
   local profile <close> = core.profile()
-  local result = work(function(action)
+  work(function(action)
     profile:take() -- what came before is no part of this call
     core.watch_unread {}
     local start = core.clock()
@@ -70,7 +68,6 @@ function bench.with_timer(work)
     local wall = core.clock() - start
     return busy_time(commands) or check.fail "the function gave the device nothing to do", wall
   end)
-  return result
 end
 
 ---@param sorted number[]

@@ -129,7 +129,7 @@ local function outcome_of(space, journal, parameters, best)
   if type(result) == "table" then
     journal:remove()
     check.fail("%s", result.fatal or tostring(result))
-  elseif not ran and result:find "interrupted!$" then
+  elseif not ran and tostring(result):find "interrupted!$" then
     error(result, 0) -- Ctrl-C under the stock interpreter
   end
   local outcome = {

@@ -138,8 +138,8 @@ end
 
 ---@class clua.Journal
 ---@field outcomes table<string, { seconds?: number, problem?: string }> of earlier runs, by label
----@field private file file*
----@field private path string
+---@field file file*
+---@field path string
 local Journal = {}
 Journal.__index = Journal
 
