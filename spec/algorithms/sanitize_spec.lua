@@ -1,5 +1,5 @@
--- A short tour of every kernel, which then runs itself on Oclgrind. All of this folder passes there
--- too, but takes minutes.
+-- A short tour of the kernels, which then runs itself on Oclgrind. The rest of this folder takes
+-- too long there for every run.
 local cl = require "clua"
 local model = require "spec.algorithms.model"
 local programs = require "clua.algorithms.programs"
