@@ -193,6 +193,13 @@ describe("types", function()
     assert.same({ { 1, 2, 3 } }, cl.array({ { 1.5, 2.5, 3.5 } }, "float3"):astype("int3"):totable())
   end)
 
+  it("compare a ulong with a signed integer exactly", function()
+    local signed = cl.array({ -1, math.maxinteger, 5, 5 }, "long")
+    local unsigned = cl.array({ -1, math.maxinteger - 1, 5, math.mininteger }, "ulong")
+    assert.same({ true, false, false, true }, signed:lt(unsigned):totable())
+    assert.same({ false, true, true, false }, unsigned:le(signed):totable())
+  end)
+
   it("keep a table's digits beside a double array", function()
     assert.all_equal({ 0.1 }, cl.zeros(1, "double") + { 0.1 })
   end)

@@ -77,14 +77,15 @@ function rules.specialise(operator, classes, real)
   if operator.specialise then
     return rules.intern(operator.specialise(classes, real))
   end
-  local type_name, result, operands = typing[operator.typing or "common"](operator, classes, real)
+  local type_name, result, operands, opening =
+    typing[operator.typing or "common"](operator, classes, real)
   if not operands then
     operands = {}
     for index = 1, operator.arity do
       operands[index] = type_name
     end
   end
-  local body = code_for(operator, type_name)
+  local body = (opening or "") .. code_for(operator, type_name)
   return rules.intern {
     name = operator.name,
     result = result,

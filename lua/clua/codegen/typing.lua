@@ -6,7 +6,8 @@ local types = require "clua.codegen.types"
 local info = types.info
 
 --- Each rule returns the type that picks the code, the result's, and the operands' if they differ.
----@type table<string, fun(operator: clua.Operator, classes: string[], real: string): string, string, string[]?>
+--- It may add code that runs first.
+---@type table<string, fun(operator: clua.Operator, classes: string[], real: string): string, string, string[]?, string?>
 local typing = {}
 
 ---@param operator clua.Operator
@@ -59,7 +60,21 @@ function typing.inexact(operator, classes, real)
   return united, united
 end
 
+--- No type holds both a ulong and a signed integer, so their order stands in for them.
+local ORDER = [[
+a = %s < ($T)0 ? ($T)%d : as_$U(a) < as_$U(b) ? ($T)-1 : a == b ? ($T)0 : ($T)1;
+b = ($T)0;
+]]
+
 function typing.test(operator, classes, real)
+  for side, signed in ipairs {
+    classes[2] == "ulong" and classes[1],
+    classes[1] == "ulong" and classes[2],
+  } do
+    if signed and info[signed] and info[signed].kind == "signed" then
+      return "long", "bool", nil, ORDER:format(side == 1 and "a" or "b", 2 * side - 3)
+    end
+  end
   return unite(operator, classes, real, operator.takes_booleans), "bool"
 end
 
