@@ -40,7 +40,8 @@ function rules.intern(spec)
   }, "\0")
   if not by_text[text] then
     spec.handle = core.rule(#rules.by_id + 1, spec.result, spec.operands, spec.gathers)
-    rules.by_id[#rules.by_id + 1], by_text[text] = spec, spec
+    rules.by_id[#rules.by_id + 1] = spec
+    by_text[text] = spec -- last, so that running out of memory leaves no rule without an id
   end
   return by_text[text]
 end
