@@ -2,6 +2,8 @@
 
 #include <locale.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
 
 /* VkFFT makes its kernels as large as the device allows. With a CPU's limits they take seconds to
  * compile, and some crash PoCL, so it is shown no more than a GPU has. */
@@ -88,11 +90,24 @@ static VkFFTResult initialise(Vkfft *plan) {
     return result;
 }
 
+/* PoCL 7's default way of running work-groups gives wrong results for some of VkFFT's kernels. The
+ * only way to choose another is this variable, which it reads at each build. */
+static void avoid_miscompilation(cl_device_id device) {
+    cl_platform_id platform = NULL;
+    char version[256] = "";
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    if (platform) clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL);
+    const char *pocl = strstr(version, "PoCL ");
+    if (pocl && strtol(pocl + strlen("PoCL "), NULL, 10) >= 7)
+        setenv("POCL_WORK_GROUP_METHOD", "cbs", false);
+}
+
 int vkfft_create(Vkfft **plan, cl_context context, cl_device_id device,
                  const Transform *transform) {
     Vkfft *made = malloc(sizeof *made);
     if (!made) return VKFFT_ERROR_MALLOC_FAILED;
     *made = (Vkfft){.transform = *transform, .context = context, .device = device};
+    avoid_miscompilation(device);
     VkFFTResult result = initialise(made);
     if (result != VKFFT_SUCCESS) {
         free(made);
