@@ -98,7 +98,7 @@ bool info_push(lua_State *L, const InfoField *fields, const char *name, InfoGett
     if (!fields->name) return false;
     size_t size = 0;
     cl_int status = get(subject, fields->query, 0, NULL, &size);
-    if (status == CL_INVALID_VALUE) {
+    if (status == CL_KERNEL_ARG_INFO_NOT_AVAILABLE || status == CL_INVALID_VALUE) {
         lua_pushnil(L);
         return true;
     }
