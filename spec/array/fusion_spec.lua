@@ -159,6 +159,17 @@ describe("an expression", function()
   end)
 end)
 
+describe("generated kernels", function()
+  it("run clean on Oclgrind", function()
+    if not require("clua.core").stat "/usr/bin/oclgrind" then
+      return pending "needs Oclgrind"
+    end
+    local command =
+      { "test", "--sanitize", "spec/array/model_spec.lua", env = { CLUA_MODEL_PROGRAMS = "3" } }
+    support.contains(support.succeeds(support.clua(command)), "3 passed")
+  end)
+end)
+
 describe("the other kind of device's kernels", function()
   it("pass the specs of views and reductions too", function()
     if os.getenv "CLUA_KERNEL_STYLE" or cl.default_context().device.type ~= "cpu" then

@@ -32,12 +32,13 @@ local function place_of(text, line)
     )
 end
 
---- NVIDIA's logs ignore `#line`, and count the lines of the text as it was given.
+--- NVIDIA's and Oclgrind's logs ignore `#line`, and count the lines of the text as it was given.
 ---@param text string the log
 ---@param unit string what was compiled
 ---@param sources clua.Sources
 ---@return string
 function log.relocate(text, unit, sources)
+  text = text:gsub("%f[%w]input%.cl:", unit:find "input%.cl" and "%0" or "<kernel>:") -- Oclgrind's name for it
   for _, pattern in ipairs(NOISE) do
     text = text:gsub(pattern, "")
   end
