@@ -7,7 +7,9 @@ local info = types.info
 
 --- Each rule returns the type that picks the code, the result's, and the operands' if they differ.
 --- It may add code that runs first.
----@type table<string, fun(operator: clua.Operator, classes: string[], real: string): string, string, string[]?, string?>
+---@alias clua.Typing fun(op: clua.Operator, classes: string[], real: string): string, string, string[]?, string?
+
+---@type table<string, clua.Typing>
 local typing = {}
 
 ---@param operator clua.Operator
