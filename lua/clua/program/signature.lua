@@ -52,7 +52,7 @@ function signature.read(executable, name, driver_name)
     parameters = {}
   end
   for index, parameter in ipairs(parameters) do
-    parameter.name = parameter.name or "argument" .. index -- SPIR-V may leave names out
+    parameter.name = parameter.name or ("argument" .. index) -- SPIR-V may leave names out
     parameter.kind = kind_of(parameter)
     parameter.declaration = declaration_of(parameter)
     declarations[index] = parameter.declaration
