@@ -12,7 +12,11 @@ local STYLE = os.getenv "CLUA_KERNEL_STYLE"
 ---@param device clua.Device
 ---@return clua.Target
 function generated.target(device)
-  return { is_cpu = (STYLE or device.type) == "cpu", max_group = device.max_work_group_size }
+  return {
+    is_cpu = (STYLE or device.type) == "cpu",
+    is_simulator = device.platform == "Oclgrind",
+    max_group = device.max_work_group_size,
+  }
 end
 
 ---@param context clua.Context

@@ -41,7 +41,7 @@ function map.map(writer, plan, group)
   return span
 end
 
---- Loads a square by its contiguous lines, and turns it: on a CPU with log2(width) rounds of shuffles.
+--- Loads a square by its contiguous lines, and turns it with log2(width) rounds of shuffles.
 ---@param writer clua.Writer
 ---@param plan clua.Plan
 ---@param node clua.PlanNode
@@ -61,7 +61,7 @@ local function load_turned(writer, plan, node)
     writer:add("const %s %s = %s;", vector, lines[line], memory.load(writer, node.type, address))
     memory.prefetch(writer, ("%s + %d"):format(address, 64 // types.info[node.type].size))
   end
-  if not writer.target.is_cpu then -- lanes are registers there, and the shuffles crash Oclgrind
+  if writer.target.is_simulator then -- the shuffles crash Oclgrind
     local loaded = table.move(lines, 1, width, 1, {})
     for line = 1, width do
       lines[line] = ("(%s)(%s)"):format(
@@ -72,7 +72,7 @@ local function load_turned(writer, plan, node)
       )
     end
   end
-  for round = 1, writer.target.is_cpu and math.floor(math.log(width, 2) + 0.5) or 0 do
+  for round = 1, writer.target.is_simulator and 0 or math.floor(math.log(width, 2) + 0.5) do
     local turned = {}
     for line = 1, width do
       local pair, half = (line - 1) % (width // 2), line <= width // 2 and "even" or "odd"

@@ -5,6 +5,7 @@ local info = types.info
 
 ---@class clua.Target
 ---@field is_cpu boolean
+---@field is_simulator? boolean
 ---@field max_group integer
 
 ---@class clua.Writer
