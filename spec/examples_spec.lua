@@ -1,10 +1,6 @@
 local support = require "spec.support"
 
-local function run(name)
-  local result = support.clua { support.root .. "/examples/" .. name .. ".lua", cwd = "/" }
-  assert.equal("", result.err)
-  return support.succeeds(result)
-end
+local run = support.example
 
 describe("the example", function()
   it("sum adds 50,000 floats", function()

@@ -1,18 +1,14 @@
 local support = require "spec.support"
 
-local function run(name)
-  local result = support.clua { support.root .. "/examples/lua_" .. name .. ".lua", cwd = "/" }
-  assert.equal("", result.err)
-  return support.succeeds(result)
-end
+local run = support.example
 
 describe("the example in Lua of", function()
   it("the Mandelbrot set has the real axis from -2 to 1/4", function()
-    support.contains(run "mandelbrot", "\n" .. ("@"):rep(73) .. "+")
+    support.contains(run "lua_mandelbrot", "\n" .. ("@"):rep(73) .. "+")
   end)
 
   it("gravity takes a planet round", function()
-    support.contains(run "nbody", "after 2 quarters: x = -1.00", "after 4 quarters: x = 1.00")
+    support.contains(run "lua_nbody", "after 2 quarters: x = -1.00", "after 4 quarters: x = 1.00")
   end)
 
   it("a tiled product handles shapes that are no whole tiles", function()
@@ -24,10 +20,10 @@ describe("the example in Lua of", function()
       end
       corners[#corners + 1] = sum
     end
-    support.contains(run "matmul", table.concat(corners, "\t"))
+    support.contains(run "lua_matmul", table.concat(corners, "\t"))
   end)
 
   it("a histogram counts letters", function()
-    assert.equal("a\t5000\nb\t2000\nc\t1000\nd\t1000\nr\t2000\n", run "histogram")
+    assert.equal("a\t5000\nb\t2000\nc\t1000\nd\t1000\nr\t2000\n", run "lua_histogram")
   end)
 end)

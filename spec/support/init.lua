@@ -85,6 +85,13 @@ function support.succeeds(result)
   return result.out
 end
 
+-- Runs an example from another folder, asserts that it succeeds quietly, and returns its output.
+function support.example(name)
+  local result = support.clua { support.root .. "/examples/" .. name .. ".lua", cwd = "/" }
+  assert.equal("", result.err)
+  return support.succeeds(result)
+end
+
 -- Asserts that `text` contains each piece, as plain text.
 function support.contains(text, ...)
   for _, piece in ipairs { ... } do

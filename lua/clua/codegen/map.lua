@@ -41,7 +41,51 @@ function map.map(writer, plan, group)
   return span
 end
 
---- Loads a square by its contiguous lines, and turns it with log2(width) rounds of shuffles.
+--- The columns of a square, after log2(width) rounds of shuffles.
+---@param writer clua.Writer
+---@param name string
+---@param vector string
+---@param lines string[]
+---@return string[]
+local function turn_by_shuffles(writer, name, vector, lines)
+  local width = #lines
+  for round = 1, math.floor(math.log(width, 2) + 0.5) do
+    local turned = {}
+    for line = 1, width do
+      local pair, half = (line - 1) % (width // 2), line <= width // 2 and "even" or "odd"
+      turned[line] = ("%s_%d_%d"):format(name, round, line)
+      writer:add(
+        "const %s %s = (%s)(%s.%s, %s.%s);",
+        vector,
+        turned[line],
+        vector,
+        lines[2 * pair + 1],
+        half,
+        lines[2 * pair + 2],
+        half
+      )
+    end
+    lines = turned
+  end
+  return lines
+end
+
+--- The same for Oclgrind, which the shuffles crash.
+---@param vector string
+---@param lines string[]
+---@return string[]
+local function turn_by_lanes(vector, lines)
+  local turned = {}
+  for line = 1, #lines do
+    local lanes = memory.each_lane(#lines, function(lane)
+      return ("%s.s%x"):format(lines[lane + 1], line - 1)
+    end)
+    turned[line] = ("(%s)(%s)"):format(vector, lanes)
+  end
+  return turned
+end
+
+--- Loads a square by its contiguous lines, and turns it.
 ---@param writer clua.Writer
 ---@param plan clua.Plan
 ---@param node clua.PlanNode
@@ -61,35 +105,8 @@ local function load_turned(writer, plan, node)
     writer:add("const %s %s = %s;", vector, lines[line], memory.load(writer, node.type, address))
     memory.prefetch(writer, ("%s + %d"):format(address, 64 // types.info[node.type].size))
   end
-  if writer.target.is_simulator then -- the shuffles crash Oclgrind
-    local loaded = table.move(lines, 1, width, 1, {})
-    for line = 1, width do
-      lines[line] = ("(%s)(%s)"):format(
-        vector,
-        memory.each_lane(width, function(lane)
-          return ("%s.s%x"):format(loaded[lane + 1], line - 1)
-        end)
-      )
-    end
-  end
-  for round = 1, writer.target.is_simulator and 0 or math.floor(math.log(width, 2) + 0.5) do
-    local turned = {}
-    for line = 1, width do
-      local pair, half = (line - 1) % (width // 2), line <= width // 2 and "even" or "odd"
-      turned[line] = ("%s_%d_%d"):format(name, round, line)
-      writer:add(
-        "const %s %s = (%s)(%s.%s, %s.%s);",
-        vector,
-        turned[line],
-        vector,
-        lines[2 * pair + 1],
-        half,
-        lines[2 * pair + 2],
-        half
-      )
-    end
-    lines = turned
-  end
+  lines = writer.target.is_simulator and turn_by_lanes(vector, lines)
+    or turn_by_shuffles(writer, name, vector, lines)
   writer:add("const %s %s_rows[] = { %s };", vector, name, table.concat(lines, ", "))
 end
 

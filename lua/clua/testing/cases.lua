@@ -151,7 +151,12 @@ local function make_argument(case, kernel, position, options)
   end
   local info = core.type_info(parameter.type)
   local is_whole = info and info.lanes == 1 and info.kind ~= "float"
-  if parameter.kind == "value" and not rule and is_whole and SIZE_NAMES[parameter.name:lower()] then
+  if
+    parameter.kind == "value"
+    and not rule
+    and is_whole
+    and SIZE_NAMES[check.lower(parameter.name)]
+  then
     return case.size
   end
   rule = rule or {}

@@ -1,4 +1,5 @@
 --- Running on Oclgrind. It reports faults only to a log, which this module turns into errors.
+local check = require "clua.check"
 local core = require "clua.core"
 
 local oclgrind = {}
@@ -113,7 +114,7 @@ local function describe(fault)
   local text = ("%s%s%s"):format(
     places[1] and places[1] .. ": " or "",
     fault.kernel and ("kernel '%s': "):format(fault.kernel) or "",
-    fault.title:sub(1, 1):lower() .. fault.title:sub(2)
+    check.lower(fault.title:sub(1, 1)) .. fault.title:sub(2)
   )
   if places[2] and places[2] ~= places[1] then
     text = text .. ", against " .. places[2]
@@ -138,7 +139,7 @@ function oclgrind.new_faults(checked_kernel)
   end
   local distinct, by_key = {}, {}
   drain_log(function(fault)
-    if fault.title:lower():find "uninitiali" and fault.kernel ~= checked_kernel then
+    if check.lower(fault.title):find "uninitiali" and fault.kernel ~= checked_kernel then
       return
     end
     table.sort(fault.places)
