@@ -15,23 +15,16 @@ function files.read(path)
   return contents, read_problem and path .. ": " .. read_problem
 end
 
---- Readers see the old contents or the new, never a part.
+--- The one way to write a file. Readers of a regular file see the old contents or the new, and a
+--- failure leaves the old. Links, FIFOs and devices are written through, and permissions are kept.
 ---@param path string
 ---@param ... string the contents, in pieces
 ---@return boolean? written
 ---@return string? problem
 function files.replace(path, ...)
-  local temporary = path .. "." .. core.unique_suffix() .. ".tmp"
-  local file, problem = io.open(temporary, "wb")
-  if not file then
+  local written, problem = core.replace_file(path, ...)
+  if not written then
     return nil, problem
-  end
-  local _, write_problem = file:write(...)
-  local _, close_problem = file:close()
-  problem = write_problem or close_problem or select(2, os.rename(temporary, path))
-  if problem then
-    os.remove(temporary)
-    return nil, path .. ": " .. problem
   end
   return true
 end

@@ -9,7 +9,6 @@
 void open_core(lua_State *L) {
     state_open(L);
     modules_open(L);
-    files_open(L);
     types_open(L);
     value_open(L);
     device_open(L);

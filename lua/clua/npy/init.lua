@@ -42,7 +42,7 @@ function npy.save(array, path)
   array = npy.as_saved(array)
   local written, problem = files.replace(path, header.write(descr, array.shape), array:bytes())
   if not written then
-    check.fail("cannot save %s: %s", path, (problem or ""):match("[^:]*$"):sub(2))
+    check.fail("cannot save %s", problem)
   end
 end
 

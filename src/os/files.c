@@ -11,10 +11,10 @@
 
 #include <xxhash.h>
 
-#include "core/open.h"
 #include "core/options.h"
+#include "os/files.h"
 
-static const char *check_path(lua_State *L) {
+const char *check_path(lua_State *L) {
     size_t length;
     const char *path = check_string(L, 1, "a path", &length);
     if (strlen(path) != length) fail(L, "a path cannot contain a zero byte");
