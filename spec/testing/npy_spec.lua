@@ -105,6 +105,43 @@ describe("cl.load", function()
     end
   end)
 
+  it("keeps the shapes and titles of fields for the next save", function()
+    for _, descr in ipairs {
+      "[('m', '<i2', (2, 2))]",
+      "[('m', '<i2', (1, 4, 1)), ('none', '<f8', (0, 3))]",
+      "[('outer', [('m', '|u1', (2, 1)), ('', '|V2')], (1, 2))]",
+      "[(('A title', 'm'), '<i2', (2, 2))]",
+      [=[[(('it\'s "x" \\', 'outer'), [(("it's", 'm'), '<f8')])]]=],
+    } do
+      local contents = saved(load(npy(descr, "(1,)", "12345678")):copy())
+      support.contains(contents, "'descr': " .. descr .. ",", "\n12345678")
+    end
+  end)
+
+  it("gives a field by its name, as a flat list in this machine's byte order", function()
+    local data = (">i2i2i2i2"):pack(1, 2, 3, 4)
+    for _, descr in ipairs { "[(('T', 'm'), '>i2', (2, 2))]", "[('m', ('>i2', (2,)), (2,))]" } do
+      local loaded = load(npy(descr, "(1,)", data))
+      assert.same({ { m = { 1, 2, 3, 4 } } }, loaded:totable())
+      support.contains(saved(loaded), "'<i2', (2, 2))]", ("<i2i2i2i2"):pack(1, 2, 3, 4))
+      assert.equal(loaded.type, load(npy(descr, "(1,)", data)).type)
+    end
+  end)
+
+  it("reads the first of several arrays", function()
+    local second = npy("'|u1'", "(1,)", "\9")
+    assert.all_equal({ 1, 2 }, load(npy("'|u1'", "(2,)", "\1\2") .. second))
+    assert.same({ 0 }, load(npy("'|u1'", "(0,)", "") .. second).shape)
+  end)
+
+  it("reads from a pipe what another process saves into it", function()
+    local pipeline = [[
+      "$0" -e 'cl.frombytes(("abc"):rep(1000000), "uchar"):save "/dev/stdout"' |
+      "$0" -e 'print(cl.load("/dev/stdin"):bytes() == ("abc"):rep(1000000))']]
+    local result = support.execute { "sh", "-c", pipeline, support.command }
+    assert.equal("true\n", support.succeeds(result))
+  end)
+
   it("reads both byte orders", function()
     for _, order in ipairs { "<", ">" } do
       local function read(descr, packing, ...)
@@ -135,7 +172,6 @@ describe("cl.load", function()
       [".npz archive"] = "PK\3\4 and more",
       ["version is 4.0"] = npy("'|u1'", "()", "\0", { version = 4 }),
       ["4 bytes of data, and its header promises 8"] = npy("'<f4'", "(2,)", "1234"),
-      ["3 bytes of data, and its header promises 2"] = npy("'|u1'", "(2,)", "123"),
       ["promises 18446744073709551616"] = npy("'|u1'", "(4294967296, 4294967296)", ""),
       ["header is damaged"] = npy("'|u1'", "(-1,)", ""),
       ["'|O', which has no OpenCL type"] = npy("'|O'", "(1,)", "12345678"),

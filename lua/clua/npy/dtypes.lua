@@ -27,6 +27,11 @@ function dtypes.size_of(type)
   return (core.type_info(type) or type).size
 end
 
+--- The struct types of loaded records, one for each description, and the description of each. It
+--- has what a struct type does not: the shapes and titles of the fields.
+---@type table<string, clua.Struct>, table<clua.Struct, clua.NpyDescr>
+local records, descriptions = {}, {}
+
 ---@param struct clua.Struct
 ---@return clua.NpyDescr
 local function describe_struct(struct)
@@ -35,7 +40,9 @@ local function describe_struct(struct)
     return a.offset < b.offset
   end)
   local function pad_to(offset)
-    descr[#descr + 1] = offset > reached and { "", "|V" .. offset - reached } or nil
+    if offset > reached then
+      descr[#descr + 1] = { "", "|V" .. offset - reached }
+    end
   end
   for _, field in ipairs(fields) do
     if field.offset < reached then
@@ -60,7 +67,7 @@ end
 function dtypes.describe(type)
   local info = core.type_info(type)
   if not info then
-    return describe_struct(type --[[@as clua.Struct]])
+    return descriptions[type] or describe_struct(type --[[@as clua.Struct]])
   end
   local code = code_of(info)
   return (code:find "^%a1$" and "|" or NATIVE) .. code,
@@ -84,21 +91,39 @@ local function read_scalar(descr, offset, foreign)
   return info.name
 end
 
+--- A field is (name, type) or (name, type, shape). Its name may be (title, name), and its type may
+--- be (type, shape) again.
 ---@param entry any
----@return integer? count nil unless the field is an array
-local function count_of(entry)
-  if
-    type(entry) ~= "table"
-    or type(entry[1]) ~= "string"
-    or not header.is_shape(entry[3] or {})
-  then
+---@return string name
+---@return string? title
+---@return any descr of one element
+---@return integer[] shape
+local function read_field(entry)
+  local name, descr, shape = table.unpack(type(entry) == "table" and entry or {}, 1, 3)
+  local title
+  if type(name) == "table" then
+    title, name = name[1], name[2]
+  end
+  shape = shape or {}
+  if type(name) ~= "string" or not header.is_shape(shape) then
     error("its header has a damaged field", 0)
   end
-  local count = entry[3] and entry[3][1] and 1.0
-  for _, length in ipairs(entry[3] or {}) do
-    count = count * length
+  shape = table.move(shape, 1, #shape, 1, {})
+  while type(descr) == "table" and header.is_shape(descr[2]) do
+    table.move(descr[2], 1, #descr[2], #shape + 1, shape)
+    descr = descr[1]
   end
-  return count and math.tointeger(math.min(count, LARGEST_RECORD + 1))
+  return name, type(title) == "string" and title or nil, descr, shape
+end
+
+---@param shape integer[]
+---@return integer? count nil unless the field is an array
+local function count_of(shape)
+  local count = shape[1] and 1.0
+  for _, length in ipairs(shape) do
+    count = math.min(count * length, LARGEST_RECORD + 1.0)
+  end
+  return count and math.tointeger(count)
 end
 
 ---@param descr table
@@ -106,21 +131,25 @@ end
 ---@param foreign integer[]
 ---@return clua.Struct
 local function read_struct(descr, start, foreign)
-  local fields, size = {}, 0
-  for _, entry in ipairs(descr) do
-    local count = count_of(entry)
-    local padding = entry[1] == "" and tostring(entry[2]):match "^|?V(%d%d?%d?%d?%d?%d?)$"
+  local fields, kept, size = {}, {}, 0
+  for index, entry in ipairs(descr) do
+    local name, title, element, shape = read_field(entry)
+    local padding = name == "" and tostring(element):match "^|?V(%d%d?%d?%d?%d?%d?)$"
     if padding then
+      kept[index] = { "", "|V" .. padding }
       size = size + math.tointeger(tonumber(padding))
-    elseif count ~= 0 then
-      local inner = {}
-      local type = dtypes.read(entry[2], 0, inner)
+    else
+      local inner, count = {}, count_of(shape)
+      local type = dtypes.read(element, 0, inner)
       local step = dtypes.size_of(type)
-      fields[#fields + 1] = { name = entry[1], type = type, offset = size, count = count }
+      kept[index] = { name, (dtypes.describe(type)), count and shape, title = title }
+      if count ~= 0 then
+        fields[#fields + 1] = { name = name, type = type, offset = size, count = count }
+      end
       local stop = size + step * (count or 1)
       for at = size, inner[1] and stop <= LARGEST_RECORD and stop - 1 or -1, step do
-        for index = 1, #inner, 2 do
-          table.move({ start + at + inner[index], inner[index + 1] }, 1, 2, #foreign + 1, foreign)
+        for pair = 1, #inner, 2 do
+          table.move({ start + at + inner[pair], inner[pair + 1] }, 1, 2, #foreign + 1, foreign)
         end
       end
       size = stop
@@ -132,7 +161,12 @@ local function read_struct(descr, start, foreign)
   if size == 0 then
     error("its records are empty", 0)
   end
-  return core.struct_type("record", size, fields)
+  local text = header.write(kept, {})
+  if not records[text] then
+    records[text] = core.struct_type("record", size, fields)
+    descriptions[records[text]] = kept
+  end
+  return records[text]
 end
 
 --- Raises the reason, with no position, if there is no such type.
@@ -147,14 +181,31 @@ function dtypes.read(descr, offset, foreign)
   return read_scalar(tostring(descr), offset, foreign)
 end
 
+--- Text that differs unless the same numbers lie in the same places under the same names.
+---@param loaded string|clua.Struct
+---@return string
+local function layout_of(loaded)
+  if type(loaded) == "string" then
+    return loaded
+  end
+  local parts = { tostring(loaded.size) }
+  for _, field in ipairs(loaded.fields) do
+    parts[#parts + 1] = ("%q %d %s (%s)"):format(
+      field.name,
+      field.offset,
+      field.count,
+      layout_of(field.type)
+    )
+  end
+  return table.concat(parts, " ")
+end
+
 --- Whether a struct that was loaded has the layout that `struct` is saved with.
 ---@param loaded string|clua.Struct
 ---@param struct clua.Struct
 ---@return boolean
 function dtypes.same(loaded, struct)
-  local reloaded = dtypes.read((dtypes.describe(struct)), 0, {})
-  return header.write((dtypes.describe(loaded)), {})
-    == header.write((dtypes.describe(reloaded)), {})
+  return layout_of(loaded) == layout_of(dtypes.read((dtypes.describe(struct)), 0, {}))
 end
 
 return dtypes

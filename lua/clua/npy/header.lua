@@ -11,7 +11,7 @@ local LENGTH_FORMATS = { "<I2", "<I4", "<I4" }
 local CLOSERS = { ["{"] = "}", ["("] = ")", ["["] = "]" }
 local WORDS = { True = true, False = false }
 
----@alias clua.NpyDescr string|table a type such as "<f4", or a list of {name, descr, shape?}
+---@alias clua.NpyDescr string|table such as "<f4", or a list of {name, descr, shape?, title=}
 
 ---@class clua.NpyHeader
 ---@field descr clua.NpyDescr
@@ -21,6 +21,22 @@ local WORDS = { True = true, False = false }
 ---@return any never
 local function refuse()
   error("its header is damaged", 0)
+end
+
+--- A string in quotes, with its escapes left as they are.
+---@param text string
+---@param position integer
+---@return string?
+---@return integer? next position
+local function parse_string(text, position)
+  local mark, start = text:match("^u?(['\"])()", position)
+  local stop = mark and text:find("[\\" .. mark .. "]", start)
+  while stop and text:sub(stop, stop) ~= mark do
+    stop = text:find("[\\" .. mark .. "]", stop + 2)
+  end
+  if stop then
+    return text:sub(start, stop - 1), stop + 1
+  end
 end
 
 --- Dicts, tuples and lists all become tables.
@@ -33,7 +49,7 @@ local function parse(text, position, depth)
   position = text:match("^%s*()", position)
   local closer = CLOSERS[text:sub(position, position)]
   if not closer then
-    local _, quoted, after_quote = text:match("^u?(['\"])(.-)%1()", position)
+    local quoted, after_quote = parse_string(text, position)
     local word, after_word = text:match("^(%w+)()", position)
     local digits = word and word:match "^(%d+)L?$" -- Python 2 marked long integers
     local value = quoted or digits and math.tointeger(tonumber(digits)) or WORDS[word]
@@ -115,7 +131,7 @@ end
 ---@param text string
 ---@return string
 local function quote(text)
-  local mark = text:find "'" and '"' or "'"
+  local mark = text:gsub("\\.", ""):find "'" and '"' or "'"
   return mark .. text .. mark
 end
 
@@ -127,7 +143,8 @@ local function descr_text(descr)
   end
   local fields = {}
   for index, field in ipairs(descr) do
-    fields[index] = tuple { quote(field[1]), descr_text(field[2]), field[3] and tuple(field[3]) }
+    local name = field.title and tuple { quote(field.title), quote(field[1]) } or quote(field[1])
+    fields[index] = tuple { name, descr_text(field[2]), field[3] and tuple(field[3]) }
   end
   return "[" .. table.concat(fields, ", ") .. "]"
 end

@@ -8,6 +8,7 @@ local header = require "clua.npy.header"
 local npy = {}
 
 local MOST_DIMENSIONS = 8
+local LARGEST_READ = 1 << 20
 
 --- A vector's lanes become a last axis, without the padding of a 3-vector.
 ---@param array clua.Array
@@ -46,6 +47,24 @@ function npy.save(array, path)
   end
 end
 
+--- In pieces, so that a header cannot claim memory for data that is not there. What follows the
+--- data is left: NumPy users save several arrays into one file.
+---@param file file*
+---@param size number
+---@return string
+local function read_data(file, size)
+  local pieces, done = {}, 0
+  while done < size do
+    local piece, problem = file:read(math.min(size - done, LARGEST_READ))
+    if not piece then
+      local shortage = ("it has %d bytes of data, and its header promises %.0f"):format(done, size)
+      error(problem or shortage, 0)
+    end
+    pieces[#pieces + 1], done = piece, done + #piece
+  end
+  return table.concat(pieces)
+end
+
 ---@param file file*
 ---@return clua.NpyHeader
 ---@return string|clua.Struct
@@ -60,10 +79,7 @@ local function read(file)
   for _, length in ipairs(fields.shape) do
     wanted = wanted * length
   end
-  local bytes = assert(file:read "a")
-  if #bytes ~= wanted then
-    error(("it has %d bytes of data, and its header promises %.0f"):format(#bytes, wanted), 0)
-  end
+  local bytes = read_data(file, wanted)
   return fields,
     type,
     foreign[1] and core.reverse_bytes(bytes, dtypes.size_of(type), foreign) or bytes
