@@ -57,6 +57,15 @@ describe("clua --profile", function()
     for _ = 1, 3 do twice(#x, x) end
     print((x + 1):sum())]]
 
+  it("fails when it cannot write the trace", function()
+    local folder <close> = support.folder()
+    for code, status in pairs { ["return"] = 1, ["os.exit(0)"] = 1, ["os.exit(7)"] = 7 } do
+      local result = support.clua { "--profile=missing/a.json", "-e", code, cwd = folder.path }
+      assert.equal(status, result.status)
+      support.contains(result.err, "clua: cannot write the trace: missing/a.json: No such file")
+    end
+  end)
+
   for _, ending in ipairs { "", "os.exit(7)" } do
     it("lists the work by line, and writes a trace, after '" .. ending .. "'", function()
       local folder <close> = support.folder {

@@ -53,7 +53,9 @@ function profile.table(commands)
       row.location
     )
   end
-  lines[#lines + 1] = #rows > MOST_ROWS and ("and %d shorter rows"):format(#rows - MOST_ROWS) or nil
+  if #rows > MOST_ROWS then
+    lines[#lines + 1] = ("and %d shorter rows"):format(#rows - MOST_ROWS)
+  end
   return table.concat(lines, "\n") .. "\n"
 end
 
@@ -92,7 +94,8 @@ function profile.trace(commands, origin)
   return require("dkjson").encode { traceEvents = events } --[[@as string]]
 end
 
---- Records until the returned value is closed, or the script calls os.exit, and then reports.
+--- Records until the returned value is closed, or the script calls os.exit, and then reports. A
+--- trace that cannot be written fails the process.
 ---@param path string? of the trace
 ---@return table
 function profile.start(path)
@@ -106,16 +109,27 @@ function profile.start(path)
     io.stderr:write("\n", profile.table(commands))
     io.stderr:write(dropped > 0 and ("%d later commands were not recorded\n"):format(dropped) or "")
     local _, problem = files.replace(path, profile.trace(commands, origin))
-    io.stderr:write(
-      problem and "cannot write the trace: " .. problem or "trace for Perfetto: " .. path,
-      "\n"
-    )
+    if problem then
+      return "cannot write the trace: " .. problem
+    end
+    io.stderr:write("trace for Perfetto: ", path, "\n")
   end
-  rawset(os, "exit", function(...)
-    report()
-    exit(...)
+  rawset(os, "exit", function(status, ...)
+    local problem = report()
+    if problem then
+      io.stderr:write("clua: ", problem, "\n")
+    end
+    local is_success = status == nil or status == true or status == 0
+    exit(problem and is_success and 1 or status, ...)
   end)
-  return setmetatable({}, { __close = report })
+  return setmetatable({}, {
+    __close = function()
+      local problem = report()
+      if problem then
+        error(problem, 0)
+      end
+    end,
+  })
 end
 
 return profile
