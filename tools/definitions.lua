@@ -25,6 +25,7 @@ local FIRST = { "init", "core", "programs", "arrays", "ufuncs" }
 ---@field name string
 ---@field text string
 ---@field parents string
+---@field call? string the type of function that its objects can be called as
 ---@field fields tools.Value[]
 ---@field functions tools.Function[]
 
@@ -34,19 +35,50 @@ local FIRST = { "init", "core", "programs", "arrays", "ufuncs" }
 ---@field aliases tools.Value[]
 ---@field classes tools.Class[]
 
+local BRACKETS = { '%b""', "%b()", "%b{}", "%b[]", "%b<>" }
+
+--- The text with underscores in place of whatever the patterns match.
+---@param text string
+---@param patterns string[]
+---@return string
+local function mask(text, patterns)
+  for _, pattern in ipairs(patterns) do
+    text = text:gsub(pattern, function(part)
+      return ("_"):rep(#part)
+    end)
+  end
+  return text
+end
+
+--- Cuts a type at each separator that is outside brackets.
+---@param text string
+---@param separator ","|"|"
+---@return string[]
+function definitions.split(text, separator)
+  local parts = {}
+  for from, after in mask(text, BRACKETS):gmatch("()[^" .. separator .. "]+()") do
+    parts[#parts + 1] = text:sub(from, after - 1):match "^%s*(.-)%s*$"
+  end
+  return parts
+end
+
+--- Reads the "name: type, name?: type" of a function type or a table type.
+---@param text string with its brackets
+---@return tools.Value[]
+function definitions.members(text)
+  local members = {}
+  for index, part in ipairs(definitions.split(text:sub(2, -2), ",")) do
+    local name, type = part:match "^(.-):%s*(.*)"
+    members[index] = { name = name, type = type, text = "" }
+  end
+  return members
+end
+
 --- A type ends at the first space that is outside brackets, and follows no colon or bar.
 ---@param line string
 ---@return tools.Value
 local function read_type(line)
-  local masked = line:gsub('%b""', function(quoted)
-    return ("_"):rep(#quoted)
-  end)
-  for _, pattern in ipairs { "%b()", "%b{}", "%b[]", "%b<>", "[:,] ", " ?| ?" } do
-    masked = masked:gsub(pattern, function(part)
-      return ("_"):rep(#part)
-    end)
-  end
-  local length = #masked:match "^%S*"
+  local length = #mask(mask(line, BRACKETS), { "[:,] ", " ?| ?" }):match "^%S*"
   return { type = line:sub(1, length), text = line:sub(length + 1):match "^%s*#?%s*(.*)" }
 end
 
@@ -68,6 +100,8 @@ local function read_block(lines)
     local tag, rest = line:match "^%-%-%-@(%a+)%s*(.*)"
     if tag == "class" then
       block.class, block.parents = rest:match "^([%w_.]+):?%s*(.*)"
+    elseif tag == "overload" then
+      block.overload = rest
     elseif tag and block[tag] then
       last = tag == "return" and read_type(rest) or read_named(rest)
       table.insert(block[tag], last)
@@ -96,10 +130,11 @@ local function read_blocks(text)
   return blocks
 end
 
----@param path string
+---@param text string
+---@param path string for messages
 ---@return tools.Section
-local function read_section(path)
-  local title, rest = assert(files.read(path)):match "^%-%-%-@meta[^\n]*\n%-%-%- ([^\n]+)\n(.*)"
+function definitions.parse(text, path)
+  local title, rest = text:match "^%-%-%-@meta[^\n]*\n%-%-%- ([^\n]+)\n(.*)"
   local blocks, by_variable = read_blocks(assert(rest, path .. ": line 2 must be a title")), {}
   local section = { title = title, text = blocks[1].text, aliases = {}, classes = {} }
   for _, block in ipairs(blocks) do
@@ -112,6 +147,7 @@ local function read_section(path)
       local class = {
         name = block.class,
         parents = block.parents,
+        call = block.overload,
         text = block.text,
         fields = block.field,
         functions = {},
@@ -138,7 +174,9 @@ function definitions.read()
   table.sort(names)
   for _, name in ipairs(table.move(names, 1, #names, #FIRST + 1, { table.unpack(FIRST) })) do
     local path = FOLDER .. name:gsub("%.lua$", "") .. ".lua"
-    sections[#sections + 1] = not seen[path] and read_section(path) or nil
+    if not seen[path] then
+      sections[#sections + 1] = definitions.parse(assert(files.read(path)), path)
+    end
     seen[path] = true
   end
   return sections

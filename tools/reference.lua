@@ -1,20 +1,24 @@
---- Writes docs/reference.md and the definitions that follow from others, or with --check compares
---- them. Either way, it fails if a public name has no definition.
+--- Writes docs/reference.md, lua/clua/signatures.lua and the definitions that follow from others, or
+--- with --check compares them. Either way, it fails if a public name has no definition.
 local files = require "clua.files"
-local sections = dofile("tools/definitions.lua").read() --[=[@as tools.Section[]]=]
+local definitions = dofile "tools/definitions.lua"
+local sections = definitions.read() --[=[@as tools.Section[]]=]
 
 local HEAD = [[
 # Reference
 
 `./dev reference` makes this page from the editor definitions in [types/clua](../types/clua).
-A `?` marks what may be left out.
+A `?` marks what may be left out. Calls are checked against the same definitions: a surplus argument
+other than nil, an unknown option, an option of the wrong kind and a list with other keys are errors.
 ]]
 
 local lines = { HEAD }
 
 ---@param text string
 local function paragraph(text)
-  lines[#lines + 1] = text ~= "" and text .. "\n" or nil
+  if text ~= "" then
+    lines[#lines + 1] = text .. "\n"
+  end
 end
 
 ---@param head string[]
@@ -79,6 +83,7 @@ local function add_class(class)
   if #fields + #calls + #class.text > 0 then
     paragraph("### " .. owner)
     paragraph(class.text)
+    paragraph(class.call and "Its call is " .. code(class.call) .. "." or "")
     paragraph(
       class.parents ~= "" and "It also has the members of " .. code(class.parents) .. "." or ""
     )
@@ -107,7 +112,10 @@ local function render()
 end
 
 local derived, problems = dofile "tools/coverage.lua"(sections)
-for path, text in pairs { ["docs/reference.md"] = render(), ["types/clua/derived.lua"] = derived } do
+local outputs = { ["docs/reference.md"] = render(), ["types/clua/derived.lua"] = derived }
+table.insert(sections, definitions.parse(derived, "types/clua/derived.lua"))
+outputs["lua/clua/signatures.lua"] = dofile "tools/signatures.lua"(sections)
+for path, text in pairs(outputs) do
   if ... ~= "--check" then
     assert(files.replace(path, text))
   elseif files.read(path) ~= text then

@@ -40,6 +40,40 @@ function check.kind(value)
   return core.class_of(value) or type(value)
 end
 
+---@param value any
+---@param kinds string separated by "|"
+---@param what string
+function check.refuse_kind(value, kinds, what)
+  local wanted = kinds:gsub("|", " or ")
+  local article = wanted:find "^[aeio]" and "an" or "a"
+  check.fail("%s must be %s %s, got %s", what, article, wanted, core.describe(value))
+end
+
+---@param called string
+---@param key any
+---@param known table<string, any>
+function check.refuse_option(called, key, known)
+  local names = table.concat(check.sorted_keys(known), ", ")
+  check.fail("%s: unknown option %s; the options are: %s", called, core.describe(key), names)
+end
+
+---@param called string
+---@param parameters string[]
+---@param given integer
+function check.refuse_surplus(called, parameters, given)
+  if #parameters == 0 then
+    check.fail("%s takes no arguments, got %d", called, given)
+  end
+  check.fail(
+    "%s takes at most %d argument%s (%s), got %d",
+    called,
+    #parameters,
+    #parameters == 1 and "" or "s",
+    table.concat(parameters, ", "),
+    given
+  )
+end
+
 ---@generic T
 ---@param value T
 ---@param kinds string as `check.kind` names them, separated by "|"
@@ -47,9 +81,7 @@ end
 ---@return T
 function check.value(value, kinds, what)
   if not ("|" .. kinds .. "|"):find("|" .. check.kind(value) .. "|", 1, true) then
-    local wanted = kinds:gsub("|", " or ")
-    local article = wanted:find "^[aeio]" and "an" or "a"
-    check.fail("%s must be %s %s, got %s", what, article, wanted, core.describe(value))
+    check.refuse_kind(value, kinds, what)
   end
   return value
 end

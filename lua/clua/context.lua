@@ -4,8 +4,6 @@ local core = require "clua.core"
 
 local context = {}
 
-local OPTIONS = { device = "string|number|device", precision = "string", memory_limit = "number" }
-
 local NO_DRIVER = "no OpenCL device was found. Install a driver: PoCL runs on any CPU "
   .. "(apt install pocl-opencl-icd), and a GPU needs its maker's, listed in /etc/OpenCL/vendors"
 
@@ -92,7 +90,7 @@ end
 ---@param options? clua.ContextOptions
 ---@return clua.Context
 function context.open(options)
-  options = check.options(options, OPTIONS)
+  options = options or {}
   if options.memory_limit and options.memory_limit <= 0 then
     check.fail("memory_limit must be above 0, got %s", options.memory_limit)
   end

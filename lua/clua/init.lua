@@ -49,6 +49,14 @@ for _, name in ipairs(core.module_names) do
   end
 end
 
+-- Last, so that no area can add a function that goes unguarded.
+core.guard_all(cl, "cl", 0)
+for class, methods in pairs(core.methods) do
+  core.guard_all(methods, class, 1)
+end
+-- `ctx:queue{}` calls the default queue, with the context as its first argument.
+core.metatables.queue.__call = core.guard(core.metatables.queue.__call, "cl", "queue", 2)
+
 return setmetatable(cl, {
   __index = function(_, name)
     if deferred[name] then

@@ -3,6 +3,7 @@
 local check = require "clua.check"
 local cl = require "clua"
 local core = require "clua.core"
+local signatures = require "clua.signatures"
 
 local seed, calls = tonumber(arg[1]), tonumber(arg[2])
 local home = cl.init { memory_limit = 64 << 20 }
@@ -105,12 +106,20 @@ end
 
 local values, made = odd_values(), 0
 
-local function abuse(name, f, make_self)
+-- More arguments than this would be refused before they reach the function.
+local function most_arguments(entry, has_self)
+  if not entry or entry.variadic then
+    return 4
+  end
+  return #entry + (has_self and 1 or 0)
+end
+
+local function abuse(name, f, entry, make_self)
   print(name)
   io.stdout:flush()
   local self = make_self and make_self()
   for call = 1, (name:find "program$" or name:find "run$") and calls // 5 or calls do -- builds are slow
-    local arguments, count = {}, math.random(0, 4)
+    local arguments, count = {}, math.random(0, most_arguments(entry, self))
     for position = 1, count do
       arguments[position] = values[math.random(#values + 3)]
     end
@@ -124,7 +133,7 @@ end
 math.randomseed(seed)
 for _, name in ipairs(check.sorted_keys(cl)) do
   if name ~= "init" and (type(cl[name]) == "function" or core.class_of(cl[name])) then
-    abuse("cl." .. name, cl[name])
+    abuse("cl." .. name, cl[name], signatures.cl[name])
   end
 end
 for _, kind in ipairs(check.sorted_keys(MAKERS)) do
@@ -134,7 +143,7 @@ for _, kind in ipairs(check.sorted_keys(MAKERS)) do
     for _, name in ipairs(check.sorted_keys(members)) do
       local ends_objects = name == "close" or name == "__close" or name == "__gc"
       if type(members[name]) == "function" and not ends_objects then
-        abuse(kind .. ":" .. name, members[name], MAKERS[kind])
+        abuse(kind .. ":" .. name, members[name], signatures[kind][name], MAKERS[kind])
       end
     end
   end

@@ -216,6 +216,10 @@ static int describe_pointer(lua_State *L) {
 }
 
 static void store_list(lua_State *L, const Pointer *pointer, int list, lua_Integer first) {
+    for (lua_pushnil(L); lua_next(L, list); lua_pop(L, 1))
+        if (!lua_isinteger(L, -2) ||
+            (size_t)lua_tointeger(L, -2) - (size_t)first >= count_of(pointer))
+            fail(L, "memory: contents must be a list, but has the key %s", describe_value(L, -2));
     for (size_t i = 0; i < count_of(pointer); i++, lua_pop(L, 1)) {
         lua_rawgeti(L, list, first + (lua_Integer)i);
         const char *problem =

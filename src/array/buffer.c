@@ -13,7 +13,6 @@ static int new_buffer(lua_State *L) {
     static const char *const host_names[] = {"copy", "use", "alloc", NULL};
     static const cl_mem_flags host_flags[] = {0, CL_MEM_USE_HOST_PTR, CL_MEM_ALLOC_HOST_PTR};
     Context *context = context_check(L, 1);
-    options_check(L, 3, (const char *const[]){"access", "host", NULL});
     cl_mem_flags access = access_flags[option_choice(L, 3, "access", access_names)];
     cl_mem_flags host = host_flags[option_choice(L, 3, "host", host_names)];
     const char *bytes = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : NULL;

@@ -14,7 +14,6 @@ int memory_bytes(lua_State *L) {
 int memory_map(lua_State *L) {
     static const char *const modes[] = {"read_write", "read_only", NULL};
     const Array *array = memory_check(L, 1);
-    options_check(L, 2, (const char *const[]){"access", NULL});
     bool writes = option_choice(L, 2, "access", modes) == 0 && !array->read_only;
     Array *view = array_push_view(L, array);
     if (!writes && !view->read_only) view->read_only = "a read-only mapping";

@@ -148,7 +148,6 @@ static cl_device_partition_property check_units(lua_State *L, int index, int64_t
 static const cl_device_partition_property *check_partition(lua_State *L, cl_uint units) {
     static const char *const domains[] = {"numa",     "l4_cache",           "l3_cache", "l2_cache",
                                           "l1_cache", "next_partitionable", NULL};
-    options_check(L, 2, (const char *const[]){"equally", "counts", "affinity", NULL});
     size_t size = (units + 3) * sizeof(cl_device_partition_property);
     cl_device_partition_property *list = memset(push_scratch(L, size), 0, size);
     int ways = 0;

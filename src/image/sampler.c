@@ -39,8 +39,6 @@ static int new_sampler(lua_State *L) {
                                                CL_ADDRESS_NONE, CL_ADDRESS_REPEAT,
                                                CL_ADDRESS_MIRRORED_REPEAT};
     Context *context = context_check(L, 1);
-    options_check(
-        L, 2, (const char *const[]){"normalized_coords", "addressing_mode", "filter_mode", NULL});
     bool normalized = option_flag(L, 2, "normalized_coords");
     int mode = option_choice(L, 2, "addressing_mode", names);
     bool linear =

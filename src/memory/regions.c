@@ -96,9 +96,6 @@ int queue_copy(lua_State *L) {
     Queue *queue = queue_check(L, 1);
     Context *context = queue->context;
     lua_settop(L, OPTIONS);
-    options_check(
-        L, OPTIONS,
-        (const char *const[]){"size", "from", "to", "source_pitch", "target_pitch", "wait", NULL});
     const Array *source = check_dense(L, 2, context), *target = check_dense(L, 3, context);
     array_require_writable(L, target);
     if (source->object.kind == &array_class && target->object.kind == &array_class &&

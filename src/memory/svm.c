@@ -12,9 +12,10 @@ static void require_capability(lua_State *L, const Context *context, cl_bitfield
 }
 
 static cl_svm_mem_flags check_flags(lua_State *L, int options, const Context *context) {
-    options_check(L, options, (const char *const[]){"fine", "atomics", NULL});
     bool atomics = option_flag(L, options, "atomics"),
          fine = option_flag(L, options, "fine") || atomics;
+    if (atomics && option_push(L, options, "fine") && !lua_toboolean(L, -1))
+        fail(L, "atomics need fine-grained memory, so they cannot go with fine = false");
     require_capability(L, context, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, "shared virtual memory");
     if (fine)
         require_capability(L, context, CL_DEVICE_SVM_FINE_GRAIN_BUFFER,

@@ -13,7 +13,6 @@
 static Command check_command(lua_State *L, int options) {
     Queue *queue = queue_check(L, 1);
     lua_settop(L, options);
-    options_check(L, options, (const char *const[]){"wait", NULL});
     return (Command){queue, events_option(L, options, queue->context)};
 }
 

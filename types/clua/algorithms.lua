@@ -4,8 +4,8 @@
 ---@class clua
 ---@field cumsum fun(a: clua.Array|table, axis?: integer): clua.Array The same as `a:cumsum(axis)`.
 ---@field cumprod fun(a: clua.Array|table, axis?: integer): clua.Array The same as `a:cumprod(axis)`.
----@field sort fun(a: clua.Array|table, axis?: integer|table, options?: table): clua.Array The same as `a:sort(axis, options)`.
----@field argsort fun(a: clua.Array|table, axis?: integer|table, options?: table): clua.Array The same as `a:argsort(axis, options)`.
+---@field sort fun(a: clua.Array|table, axis?: integer|clua.SortOptions, options?: clua.SortOptions): clua.Array The same as `a:sort(axis, options)`.
+---@field argsort fun(a: clua.Array|table, axis?: integer|clua.SortOptions, options?: clua.SortOptions): clua.Array The same as `a:argsort(axis, options)`.
 ---@field take fun(a: clua.Array|table, indices: any, axis?: integer): clua.Array The same as `a:take(indices, axis)`.
 ---@field scatter fun(a: clua.Array|table, indices: any, values: any, axis?: integer): clua.Array The same as `a:scatter(indices, values, axis)`.
 ---@field select fun(a: clua.Array|table, mask: clua.Array|table, axis?: integer): clua.Array The same as `a:select(mask, axis)`.
@@ -69,7 +69,7 @@ function cl.matmul(a, b) end
 --- How many values lie in each bin, and the edges. A bin has its lower edge, and the last one both.
 ---@param array clua.Array|table
 ---@param bins? integer|number[]|clua.Array How many, 10 by default, or their edges.
----@param options? { range: number[] } The outer edges; by default the least and the largest value.
+---@param options? { range?: number[] } The outer edges; by default the least and the largest value.
 ---@return clua.Array counts
 ---@return clua.Array edges
 function cl.histogram(array, bins, options) end
@@ -94,18 +94,18 @@ function cl.rfft(array, axes) end
 
 --- The inverse of `rfft`.
 ---@param array clua.Array|table
----@param axes? integer|integer[]|{ length: integer } All by default. The options may come here.
----@param options? { length: integer } Of the last of the axes; by default the even one that fits.
+---@param axes? integer|integer[]|{ length?: integer } All by default. The options may come here.
+---@param options? { length?: integer } Of the last of the axes; by default the even one that fits.
 ---@return clua.Array
 function cl.irfft(array, axes, options) end
 
 ---@class clua.Array
 ---@field matmul fun(a: clua.Array, b: clua.Array|table): clua.Array The same as `cl.matmul(a, b)`.
----@field histogram fun(a: clua.Array, bins?: any, options?: table): ... The same as `cl.histogram(a, bins, options)`.
----@field fft fun(a: clua.Array, axes?: any): clua.Array The same as `cl.fft(a, axes)`.
----@field ifft fun(a: clua.Array, axes?: any): clua.Array The same as `cl.ifft(a, axes)`.
----@field rfft fun(a: clua.Array, axes?: any): clua.Array The same as `cl.rfft(a, axes)`.
----@field irfft fun(a: clua.Array, axes?: any, options?: table): clua.Array The same as `cl.irfft(a, axes, options)`.
+---@field histogram fun(a: clua.Array, bins?: integer|number[]|clua.Array, options?: { range?: number[] }): ... The same as `cl.histogram(a, bins, options)`.
+---@field fft fun(a: clua.Array, axes?: integer|integer[]): clua.Array The same as `cl.fft(a, axes)`.
+---@field ifft fun(a: clua.Array, axes?: integer|integer[]): clua.Array The same as `cl.ifft(a, axes)`.
+---@field rfft fun(a: clua.Array, axes?: integer|integer[]): clua.Array The same as `cl.rfft(a, axes)`.
+---@field irfft fun(a: clua.Array, axes?: integer|integer[]|{ length?: integer }, options?: { length?: integer }): clua.Array The same as `cl.irfft(a, axes, options)`.
 local Array = {}
 
 --- Running sums, in the type of `sum`.
@@ -119,14 +119,14 @@ function Array:cumsum(axis) end
 function Array:cumprod(axis) end
 
 --- A sorted copy. Equal elements keep their order, and NaN comes last.
----@param axis? integer|{ descending: boolean } The last by default. The options may come here.
----@param options? { descending: boolean }
+---@param axis? integer|clua.SortOptions The last by default. The options may come here.
+---@param options? clua.SortOptions
 ---@return clua.Array
 function Array:sort(axis, options) end
 
 --- The indices that `sort` puts in order, as `long`.
----@param axis? integer|{ descending: boolean } The last by default. The options may come here.
----@param options? { descending: boolean }
+---@param axis? integer|clua.SortOptions The last by default. The options may come here.
+---@param options? clua.SortOptions
 ---@return clua.Array
 function Array:argsort(axis, options) end
 
@@ -152,6 +152,9 @@ function Array:select(mask, axis) end
 --- Where the elements are that are not 0 or false: an array of indices for each axis.
 ---@return clua.Array ...
 function Array:nonzero() end
+
+---@class clua.SortOptions
+---@field descending? boolean
 
 ---@class clua.Ufunc
 local Ufunc = {}

@@ -10,7 +10,7 @@ local cl = {}
 ---@return any
 function cl.wrap(handle) end
 
---- Any other key is a function, a constant or a macro of `CL/cl.h`.
+--- Any other key is a function or a constant of `CL/cl.h`.
 ---@class clua.Api
 ---@field [string] any
 local api = {}
@@ -41,6 +41,28 @@ function api.status_name(status) end
 ---@param seconds? number How long to wait for the first.
 ---@return integer
 function api.poll(seconds) end
+
+--- A version as one number.
+---@param major integer
+---@param minor integer
+---@param patch integer
+---@return integer
+function api.CL_MAKE_VERSION(major, minor, patch) end
+
+--- The first part of a version.
+---@param version integer
+---@return integer
+function api.CL_VERSION_MAJOR(version) end
+
+--- The second part of a version.
+---@param version integer
+---@return integer
+function api.CL_VERSION_MINOR(version) end
+
+--- The third part of a version.
+---@param version integer
+---@return integer
+function api.CL_VERSION_PATCH(version) end
 
 --- An OpenCL object. Closing or collecting it releases the references that it still holds.
 ---@class clua.Handle

@@ -51,9 +51,12 @@ function cl.zeros_like(model, type) end
 function cl.empty_like(model, type) end
 
 --- `arange([start,] stop [, step] [, type])`: from 0 by default, and without `stop`.
----@param ... number|clua.Type
+---@param start number
+---@param stop? number|clua.Type
+---@param step? number|clua.Type
+---@param type? clua.Type
 ---@return clua.Array
-function cl.arange(...) end
+function cl.arange(start, stop, step, type) end
 
 --- `count` evenly spaced values, with both ends.
 ---@param start number
@@ -85,8 +88,9 @@ function cl.buffer(contents, options) end
 --- A complex value of two numbers, or a complex array of two arrays.
 ---@param re number|clua.Array
 ---@param im? number|clua.Array
+---@param options? clua.CallOptions
 ---@return any
-function cl.complex(re, im) end
+function cl.complex(re, im, options) end
 
 --- Turns eager mode on or off, and returns what it was.
 ---@param on? boolean
@@ -250,8 +254,12 @@ function Ufunc:reduce(array, axis) end
 --- Applies it to every pair of elements.
 ---@param a clua.Array|table
 ---@param b clua.Array|table
+---@param options? clua.CallOptions
 ---@return clua.Array
-function Ufunc:outer(a, b) end
+function Ufunc:outer(a, b, options) end
+
+---@class clua.CallOptions
+---@field out? clua.Array Takes the result, and is returned.
 
 --- Positions count bytes from 1.
 ---@class clua.Buffer

@@ -16,12 +16,18 @@ function cl.ufunc(what, options) end
 ---@field identity? number|boolean|table The value that changes nothing, and the fold of no elements.
 ---@field parameters? string[] The names of an expression's operands.
 ---@field type? string The type of an expression's result. By default that of its operands.
+---@field unchecked? boolean Leaves out the checks of indices and values.
 
 --- Makes a kernel from a Lua function. It is compiled for each set of argument types that it meets.
 ---@param body function
----@param options? { name: string?, precision: "single"|"double"? }
+---@param options? clua.KernelOptions
 ---@return clua.LuaKernel
 function cl.kernel(body, options) end
+
+---@class clua.KernelOptions
+---@field name? string For messages. By default the function's own.
+---@field precision? "single"|"double"
+---@field unchecked? boolean Leaves out the checks of indices and values.
 
 --- Call it as `kernel(range, ...)` to queue a launch.
 ---@class clua.LuaKernel

@@ -17,9 +17,12 @@ function Buffer:close() end
 local Context = {}
 
 --- `arange([start,] stop [, step] [, type])`: from 0 by default, and without `stop`.
----@param ... number|clua.Type
+---@param start number
+---@param stop? number|clua.Type
+---@param step? number|clua.Type
+---@param type? clua.Type
 ---@return clua.Array
-function Context:arange(...) end
+function Context:arange(start, stop, step, type) end
 
 --- An array of a table's values, or a copy of an array.
 ---@param values table|number|boolean|clua.Array
@@ -65,7 +68,7 @@ function Context:frombytes(bytes, type) end
 function Context:full(shape, value, type) end
 
 --- An image with the pixels of an array, a table or a PNG file, or with any contents.
----@param source clua.Array|table|string|clua.ImageSizes
+---@param source clua.Array|any[]|string|clua.ImageSizes
 ---@param options? clua.ImageOptions
 ---@return clua.Image
 function Context:image(source, options) end
@@ -111,7 +114,7 @@ function Context:program(description) end
 function Context:random(seed, options) end
 
 --- Builds, launches and waits, and returns the kernel's seconds.
----@param what string|table|clua.Program|clua.Kernel Source, a file name, a program or its description with `kernel=`.
+---@param what string|clua.RunDescription|clua.Program|clua.Kernel|clua.LuaKernel A string is source or a file name.
 ---@param range integer|clua.Range
 ---@param ... any
 ---@return number
@@ -188,6 +191,12 @@ local Kernel = {}
 
 --- Ends its use now, as `<close>` does. It may be repeated.
 function Kernel:close() end
+
+---@class clua.LocalMemory
+local LocalMemory = {}
+
+--- Ends its use now, as `<close>` does. It may be repeated.
+function LocalMemory:close() end
 
 ---@class clua.LuaKernel
 local LuaKernel = {}

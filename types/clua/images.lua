@@ -5,7 +5,7 @@
 local cl = {}
 
 --- An image with the pixels of an array, a table or a PNG file, or with any contents.
----@param source clua.Array|table|string|clua.ImageSizes
+---@param source clua.Array|any[]|string|clua.ImageSizes
 ---@param options? clua.ImageOptions
 ---@return clua.Image
 function cl.image(source, options) end
@@ -47,10 +47,14 @@ function cl.load_png(path) end
 ---@class clua.ImageRegion
 ---@field origin? integer|integer[]
 ---@field size? integer|integer[] By default to the image's end.
----@field into? clua.Array For `read`: the array to fill, in place of a new one.
----@field to? integer|integer[] For `copy`: the corner in the target.
 ---@field queue? clua.Queue
 ---@field wait? clua.Event|clua.Event[]
+
+---@class clua.ImageReadRegion: clua.ImageRegion
+---@field into? clua.Array The array to fill, in place of a new one.
+
+---@class clua.ImageCopyRegion: clua.ImageRegion
+---@field to? integer|integer[] The corner in the target.
 
 --- Each `CL_IMAGE_NAME` and `CL_MEM_NAME` query is the field `name`.
 ---@class clua.Image
@@ -70,7 +74,7 @@ function cl.load_png(path) end
 local Image = {}
 
 --- The pixels, as an array.
----@param region? clua.ImageRegion
+---@param region? clua.ImageReadRegion
 ---@return clua.Array
 function Image:read(region) end
 
@@ -93,7 +97,7 @@ function Image:fill(colour, region) end
 
 --- Copies pixels to `target`, or to a new image, and returns that.
 ---@param target? clua.Image
----@param region? clua.ImageRegion
+---@param region? clua.ImageCopyRegion
 ---@return clua.Image
 function Image:copy(target, region) end
 

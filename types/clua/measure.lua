@@ -30,7 +30,7 @@ function cl.spread(options) end
 
 ---@class clua.BenchOptions
 ---@field warmup? integer Runs that do not count; 2 by default.
----@field runs? integer By default as many as fit in `seconds`, from 5 to 1,000.
+---@field runs? integer In place of `seconds`. By default as many as fit, from 5 to 1,000.
 ---@field seconds? number 0.2 by default.
 ---@field bytes? number Moved by one run.
 ---@field flops? number Done by one run.
@@ -55,7 +55,7 @@ function cl.spread(options) end
 ---@field arguments any[] A function among them is called with the parameters.
 ---@field expected? table<integer, any> The right contents, by argument position.
 ---@field reference? table<string, any> In place of `expected`: parameters that are known to be right.
----@field tolerance? table As for `cl.allclose`.
+---@field tolerance? { rtol?: number, atol?: number, ulp?: number } As for `cl.allclose`.
 ---@field seconds? number Stop after about this long.
 ---@field store? string `"clua-tuning.json"` by default.
 ---@field progress? boolean|fun(outcome: clua.Outcome, done: integer, total: integer, best: clua.Outcome?)
@@ -75,8 +75,8 @@ function cl.spread(options) end
 ---@class clua.SpreadOptions
 ---@field devices? any[] Selectors, devices or contexts; all devices by default.
 ---@field slabs? clua.Array|clua.Array[] Arrays to cut along `axis`.
----@field axis? integer 1 by default.
+---@field axis? integer Of the slabs; 1 by default.
 ---@field tasks? any[] In place of `slabs`: one piece for each.
 ---@field setup? fun(context: clua.Context): any Runs once for each device; its result is `piece.state`.
 ---@field work fun(piece: { context: clua.Context, from: integer, to: integer, state: any }, ...): any
----@field reduce? fun(a: any, b: any): any Combines the results, in order.
+---@field reduce? clua.Ufunc|fun(a: any, b: any): any Combines the results, in order.

@@ -10,7 +10,7 @@ local cl = {}
 function cl.program(description) end
 
 --- Builds, launches and waits, and returns the kernel's seconds.
----@param what string|table|clua.Program|clua.Kernel Source, a file name, a program or its description with `kernel=`.
+---@param what string|clua.RunDescription|clua.Program|clua.Kernel|clua.LuaKernel A string is source or a file name.
 ---@param range integer|clua.Range
 ---@param ... any
 ---@return number
@@ -19,8 +19,10 @@ function cl.run(what, range, ...) end
 --- The argument for a `local` pointer.
 ---@param count integer
 ---@param type? clua.Type By default the parameter's own.
----@return userdata
+---@return clua.LocalMemory
 function cl.local_memory(count, type) end
+
+---@class clua.LocalMemory
 
 ---@class clua.ProgramDescription
 ---@field source? string|string[]
@@ -35,6 +37,9 @@ function cl.local_memory(count, type) end
 ---@field binary? string From `program:binary()`, in place of sources.
 ---@field il? string SPIR-V, in place of sources.
 ---@field types? table<string, string> What the typedefs of a binary's parameters stand for.
+
+---@class clua.RunDescription: clua.ProgramDescription
+---@field kernel? string Needed if the program has several, and none is `kernel_main`.
 
 --- One to three sizes, and options.
 ---@class clua.Range
@@ -69,6 +74,9 @@ function Program:binary() end
 ---@param fields? string[]|table<string, string> By default they are read from the source.
 ---@return clua.Struct
 function Program:struct(name, fields) end
+
+--- Ends its use now. Kernels that were taken from it keep working.
+function Program:close() end
 
 --- Call it as `kernel(range, ...)` to queue a launch.
 ---@class clua.Kernel

@@ -19,8 +19,8 @@ function cl.checked(on) end
 function cl.allclose(expected, actual, options) end
 
 --- Runs two implementations on copies of the same arguments, and compares every buffer.
----@param reference clua.Kernel|function A Lua function gets tables, and changes them in place.
----@param candidate clua.Kernel|function
+---@param reference clua.Kernel|clua.LuaKernel|function A Lua function gets tables, and changes them in place.
+---@param candidate clua.Kernel|clua.LuaKernel|function
 ---@param options clua.AgreeOptions
 ---@return boolean
 ---@return string
@@ -70,7 +70,7 @@ function Array:save(path) end
 ---@field ulp? number
 
 ---@class clua.PropertyOptions
----@field reference? clua.Kernel|function As for `cl.agree`.
+---@field reference? clua.Kernel|clua.LuaKernel|function As for `cl.agree`.
 ---@field holds? fun(after: table, before: table): boolean?, string? Gets the arguments by name, and fails by raising or by returning false.
 ---@field inputs? table<string, any> By parameter: a value, a `function(size, random)`, or a table of `min`, `max`, `finite`, `length` and `output`.
 ---@field range? integer|clua.Range|fun(size: integer): integer|clua.Range By default the size.

@@ -1,121 +1,133 @@
 ---@meta
 --- Built-in ufuncs
 
+--- A ufunc of one operand.
+---@class clua.Unary: clua.Ufunc
+---@overload fun(a: any, options?: clua.CallOptions): clua.Array
+
+--- A ufunc of two operands.
+---@class clua.Binary: clua.Ufunc
+---@overload fun(a: any, b: any, options?: clua.CallOptions): clua.Array
+
+--- A ufunc of three operands.
+---@class clua.Ternary: clua.Ufunc
+---@overload fun(a: any, b: any, c: any, options?: clua.CallOptions): clua.Array
+
 --- Each works element by element, as `cl.name(a, ...)` or as `a:name(...)`.
 ---@class clua.Ufuncs
----@field add clua.Ufunc `a + b`.
----@field subtract clua.Ufunc `a - b`.
----@field multiply clua.Ufunc `a * b`.
----@field divide clua.Ufunc `a / b`.
----@field negative clua.Ufunc `-a`.
----@field floor_divide clua.Ufunc `a // b`.
----@field mod clua.Ufunc `a % b`.
----@field pow clua.Ufunc `a ^ b`.
----@field bitwise_and clua.Ufunc `a & b`.
----@field bitwise_or clua.Ufunc `a | b`.
----@field bitwise_xor clua.Ufunc `a ~ b`.
----@field bitwise_not clua.Ufunc `~a`.
----@field left_shift clua.Ufunc `a << b`.
----@field right_shift clua.Ufunc `a >> b`.
----@field lt clua.Ufunc Whether `a < b`.
----@field le clua.Ufunc Whether `a <= b`.
----@field gt clua.Ufunc Whether `a > b`.
----@field ge clua.Ufunc Whether `a >= b`.
----@field eq clua.Ufunc Whether `a == b`.
----@field ne clua.Ufunc Whether `a ~= b`.
----@field logical_and clua.Ufunc Whether neither `a` nor `b` is zero.
----@field logical_or clua.Ufunc Whether `a` or `b` is not zero.
----@field logical_xor clua.Ufunc Whether just one of `a` and `b` is zero.
----@field logical_not clua.Ufunc Whether `a` is zero.
----@field minimum clua.Ufunc The smaller of `a` and `b`. NaN wins.
----@field maximum clua.Ufunc The larger of `a` and `b`. NaN wins.
----@field where clua.Ufunc `b` where the mask `a` is set, and `c` elsewhere.
----@field clip clua.Ufunc `a`, limited to the range from `b` to `c`.
----@field abs clua.Ufunc The magnitude of `a`.
----@field sign clua.Ufunc -1, 0 or 1, by the sign of `a`.
----@field real clua.Ufunc The real part of `a`.
----@field imag clua.Ufunc The imaginary part of `a`.
----@field arg clua.Ufunc The angle of `a` in the complex plane.
----@field conj clua.Ufunc The complex conjugate of `a`.
----@field acos clua.Ufunc OpenCL's `acos(a)`.
----@field acosh clua.Ufunc OpenCL's `acosh(a)`.
----@field acospi clua.Ufunc OpenCL's `acospi(a)`.
----@field add_sat clua.Ufunc OpenCL's `add_sat(a, b)`.
----@field asin clua.Ufunc OpenCL's `asin(a)`.
----@field asinh clua.Ufunc OpenCL's `asinh(a)`.
----@field asinpi clua.Ufunc OpenCL's `asinpi(a)`.
----@field atan clua.Ufunc OpenCL's `atan(a)`.
----@field atan2 clua.Ufunc OpenCL's `atan2(a, b)`.
----@field atan2pi clua.Ufunc OpenCL's `atan2pi(a, b)`.
----@field atanh clua.Ufunc OpenCL's `atanh(a)`.
----@field atanpi clua.Ufunc OpenCL's `atanpi(a)`.
----@field cbrt clua.Ufunc OpenCL's `cbrt(a)`.
----@field ceil clua.Ufunc OpenCL's `ceil(a)`.
----@field clz clua.Ufunc OpenCL's `clz(a)`.
----@field copysign clua.Ufunc OpenCL's `copysign(a, b)`.
----@field cos clua.Ufunc OpenCL's `cos(a)`.
----@field cosh clua.Ufunc OpenCL's `cosh(a)`.
----@field cospi clua.Ufunc OpenCL's `cospi(a)`.
----@field degrees clua.Ufunc OpenCL's `degrees(a)`.
----@field erf clua.Ufunc OpenCL's `erf(a)`.
----@field erfc clua.Ufunc OpenCL's `erfc(a)`.
----@field exp clua.Ufunc OpenCL's `exp(a)`.
----@field exp10 clua.Ufunc OpenCL's `exp10(a)`.
----@field exp2 clua.Ufunc OpenCL's `exp2(a)`.
----@field expm1 clua.Ufunc OpenCL's `expm1(a)`.
----@field fabs clua.Ufunc OpenCL's `fabs(a)`.
----@field fdim clua.Ufunc OpenCL's `fdim(a, b)`.
----@field floor clua.Ufunc OpenCL's `floor(a)`.
----@field fma clua.Ufunc OpenCL's `fma(a, b, c)`.
----@field fmax clua.Ufunc OpenCL's `fmax(a, b)`.
----@field fmin clua.Ufunc OpenCL's `fmin(a, b)`.
----@field fmod clua.Ufunc OpenCL's `fmod(a, b)`.
----@field hadd clua.Ufunc OpenCL's `hadd(a, b)`.
----@field hypot clua.Ufunc OpenCL's `hypot(a, b)`.
----@field ilogb clua.Ufunc OpenCL's `ilogb(a)`.
----@field isfinite clua.Ufunc OpenCL's `isfinite(a)`.
----@field isinf clua.Ufunc OpenCL's `isinf(a)`.
----@field isnan clua.Ufunc OpenCL's `isnan(a)`.
----@field isnormal clua.Ufunc OpenCL's `isnormal(a)`.
----@field ldexp clua.Ufunc OpenCL's `ldexp(a, b)`.
----@field lgamma clua.Ufunc OpenCL's `lgamma(a)`.
----@field log clua.Ufunc OpenCL's `log(a)`.
----@field log10 clua.Ufunc OpenCL's `log10(a)`.
----@field log1p clua.Ufunc OpenCL's `log1p(a)`.
----@field log2 clua.Ufunc OpenCL's `log2(a)`.
----@field logb clua.Ufunc OpenCL's `logb(a)`.
----@field mad clua.Ufunc OpenCL's `mad(a, b, c)`.
----@field mad_hi clua.Ufunc OpenCL's `mad_hi(a, b, c)`.
----@field mad_sat clua.Ufunc OpenCL's `mad_sat(a, b, c)`.
----@field maxmag clua.Ufunc OpenCL's `maxmag(a, b)`.
----@field minmag clua.Ufunc OpenCL's `minmag(a, b)`.
----@field mix clua.Ufunc OpenCL's `mix(a, b, c)`.
----@field mul_hi clua.Ufunc OpenCL's `mul_hi(a, b)`.
----@field nextafter clua.Ufunc OpenCL's `nextafter(a, b)`.
----@field popcount clua.Ufunc OpenCL's `popcount(a)`.
----@field pown clua.Ufunc OpenCL's `pown(a, b)`.
----@field powr clua.Ufunc OpenCL's `powr(a, b)`.
----@field radians clua.Ufunc OpenCL's `radians(a)`.
----@field remainder clua.Ufunc OpenCL's `remainder(a, b)`.
----@field rhadd clua.Ufunc OpenCL's `rhadd(a, b)`.
----@field rint clua.Ufunc OpenCL's `rint(a)`.
----@field rootn clua.Ufunc OpenCL's `rootn(a, b)`.
----@field rotate clua.Ufunc OpenCL's `rotate(a, b)`.
----@field round clua.Ufunc OpenCL's `round(a)`.
----@field rsqrt clua.Ufunc OpenCL's `rsqrt(a)`.
----@field signbit clua.Ufunc OpenCL's `signbit(a)`.
----@field sin clua.Ufunc OpenCL's `sin(a)`.
----@field sinh clua.Ufunc OpenCL's `sinh(a)`.
----@field sinpi clua.Ufunc OpenCL's `sinpi(a)`.
----@field smoothstep clua.Ufunc OpenCL's `smoothstep(a, b, c)`.
----@field sqrt clua.Ufunc OpenCL's `sqrt(a)`.
----@field step clua.Ufunc OpenCL's `step(a, b)`.
----@field sub_sat clua.Ufunc OpenCL's `sub_sat(a, b)`.
----@field tan clua.Ufunc OpenCL's `tan(a)`.
----@field tanh clua.Ufunc OpenCL's `tanh(a)`.
----@field tanpi clua.Ufunc OpenCL's `tanpi(a)`.
----@field tgamma clua.Ufunc OpenCL's `tgamma(a)`.
----@field trunc clua.Ufunc OpenCL's `trunc(a)`.
+---@field add clua.Binary `a + b`.
+---@field subtract clua.Binary `a - b`.
+---@field multiply clua.Binary `a * b`.
+---@field divide clua.Binary `a / b`.
+---@field negative clua.Unary `-a`.
+---@field floor_divide clua.Binary `a // b`.
+---@field mod clua.Binary `a % b`.
+---@field pow clua.Binary `a ^ b`.
+---@field bitwise_and clua.Binary `a & b`.
+---@field bitwise_or clua.Binary `a | b`.
+---@field bitwise_xor clua.Binary `a ~ b`.
+---@field bitwise_not clua.Unary `~a`.
+---@field left_shift clua.Binary `a << b`.
+---@field right_shift clua.Binary `a >> b`.
+---@field lt clua.Binary Whether `a < b`.
+---@field le clua.Binary Whether `a <= b`.
+---@field gt clua.Binary Whether `a > b`.
+---@field ge clua.Binary Whether `a >= b`.
+---@field eq clua.Binary Whether `a == b`.
+---@field ne clua.Binary Whether `a ~= b`.
+---@field logical_and clua.Binary Whether neither `a` nor `b` is zero.
+---@field logical_or clua.Binary Whether `a` or `b` is not zero.
+---@field logical_xor clua.Binary Whether just one of `a` and `b` is zero.
+---@field logical_not clua.Unary Whether `a` is zero.
+---@field minimum clua.Binary The smaller of `a` and `b`. NaN wins.
+---@field maximum clua.Binary The larger of `a` and `b`. NaN wins.
+---@field where clua.Ternary `b` where the mask `a` is set, and `c` elsewhere.
+---@field clip clua.Ternary `a`, limited to the range from `b` to `c`.
+---@field abs clua.Unary The magnitude of `a`.
+---@field sign clua.Unary -1, 0 or 1, by the sign of `a`.
+---@field real clua.Unary The real part of `a`.
+---@field imag clua.Unary The imaginary part of `a`.
+---@field arg clua.Unary The angle of `a` in the complex plane.
+---@field conj clua.Unary The complex conjugate of `a`.
+---@field acos clua.Unary OpenCL's `acos(a)`.
+---@field acosh clua.Unary OpenCL's `acosh(a)`.
+---@field acospi clua.Unary OpenCL's `acospi(a)`.
+---@field add_sat clua.Binary OpenCL's `add_sat(a, b)`.
+---@field asin clua.Unary OpenCL's `asin(a)`.
+---@field asinh clua.Unary OpenCL's `asinh(a)`.
+---@field asinpi clua.Unary OpenCL's `asinpi(a)`.
+---@field atan clua.Unary OpenCL's `atan(a)`.
+---@field atan2 clua.Binary OpenCL's `atan2(a, b)`.
+---@field atan2pi clua.Binary OpenCL's `atan2pi(a, b)`.
+---@field atanh clua.Unary OpenCL's `atanh(a)`.
+---@field atanpi clua.Unary OpenCL's `atanpi(a)`.
+---@field cbrt clua.Unary OpenCL's `cbrt(a)`.
+---@field ceil clua.Unary OpenCL's `ceil(a)`.
+---@field clz clua.Unary OpenCL's `clz(a)`.
+---@field copysign clua.Binary OpenCL's `copysign(a, b)`.
+---@field cos clua.Unary OpenCL's `cos(a)`.
+---@field cosh clua.Unary OpenCL's `cosh(a)`.
+---@field cospi clua.Unary OpenCL's `cospi(a)`.
+---@field degrees clua.Unary OpenCL's `degrees(a)`.
+---@field erf clua.Unary OpenCL's `erf(a)`.
+---@field erfc clua.Unary OpenCL's `erfc(a)`.
+---@field exp clua.Unary OpenCL's `exp(a)`.
+---@field exp10 clua.Unary OpenCL's `exp10(a)`.
+---@field exp2 clua.Unary OpenCL's `exp2(a)`.
+---@field expm1 clua.Unary OpenCL's `expm1(a)`.
+---@field fabs clua.Unary OpenCL's `fabs(a)`.
+---@field fdim clua.Binary OpenCL's `fdim(a, b)`.
+---@field floor clua.Unary OpenCL's `floor(a)`.
+---@field fma clua.Ternary OpenCL's `fma(a, b, c)`.
+---@field fmax clua.Binary OpenCL's `fmax(a, b)`.
+---@field fmin clua.Binary OpenCL's `fmin(a, b)`.
+---@field fmod clua.Binary OpenCL's `fmod(a, b)`.
+---@field hadd clua.Binary OpenCL's `hadd(a, b)`.
+---@field hypot clua.Binary OpenCL's `hypot(a, b)`.
+---@field ilogb clua.Unary OpenCL's `ilogb(a)`.
+---@field isfinite clua.Unary OpenCL's `isfinite(a)`.
+---@field isinf clua.Unary OpenCL's `isinf(a)`.
+---@field isnan clua.Unary OpenCL's `isnan(a)`.
+---@field isnormal clua.Unary OpenCL's `isnormal(a)`.
+---@field ldexp clua.Binary OpenCL's `ldexp(a, b)`.
+---@field lgamma clua.Unary OpenCL's `lgamma(a)`.
+---@field log clua.Unary OpenCL's `log(a)`.
+---@field log10 clua.Unary OpenCL's `log10(a)`.
+---@field log1p clua.Unary OpenCL's `log1p(a)`.
+---@field log2 clua.Unary OpenCL's `log2(a)`.
+---@field logb clua.Unary OpenCL's `logb(a)`.
+---@field mad clua.Ternary OpenCL's `mad(a, b, c)`.
+---@field mad_hi clua.Ternary OpenCL's `mad_hi(a, b, c)`.
+---@field mad_sat clua.Ternary OpenCL's `mad_sat(a, b, c)`.
+---@field maxmag clua.Binary OpenCL's `maxmag(a, b)`.
+---@field minmag clua.Binary OpenCL's `minmag(a, b)`.
+---@field mix clua.Ternary OpenCL's `mix(a, b, c)`.
+---@field mul_hi clua.Binary OpenCL's `mul_hi(a, b)`.
+---@field nextafter clua.Binary OpenCL's `nextafter(a, b)`.
+---@field popcount clua.Unary OpenCL's `popcount(a)`.
+---@field pown clua.Binary OpenCL's `pown(a, b)`.
+---@field powr clua.Binary OpenCL's `powr(a, b)`.
+---@field radians clua.Unary OpenCL's `radians(a)`.
+---@field remainder clua.Binary OpenCL's `remainder(a, b)`.
+---@field rhadd clua.Binary OpenCL's `rhadd(a, b)`.
+---@field rint clua.Unary OpenCL's `rint(a)`.
+---@field rootn clua.Binary OpenCL's `rootn(a, b)`.
+---@field rotate clua.Binary OpenCL's `rotate(a, b)`.
+---@field round clua.Unary OpenCL's `round(a)`.
+---@field rsqrt clua.Unary OpenCL's `rsqrt(a)`.
+---@field signbit clua.Unary OpenCL's `signbit(a)`.
+---@field sin clua.Unary OpenCL's `sin(a)`.
+---@field sinh clua.Unary OpenCL's `sinh(a)`.
+---@field sinpi clua.Unary OpenCL's `sinpi(a)`.
+---@field smoothstep clua.Ternary OpenCL's `smoothstep(a, b, c)`.
+---@field sqrt clua.Unary OpenCL's `sqrt(a)`.
+---@field step clua.Binary OpenCL's `step(a, b)`.
+---@field sub_sat clua.Binary OpenCL's `sub_sat(a, b)`.
+---@field tan clua.Unary OpenCL's `tan(a)`.
+---@field tanh clua.Unary OpenCL's `tanh(a)`.
+---@field tanpi clua.Unary OpenCL's `tanpi(a)`.
+---@field tgamma clua.Unary OpenCL's `tgamma(a)`.
+---@field trunc clua.Unary OpenCL's `trunc(a)`.
 
 ---@class clua: clua.Ufuncs
 ---@field sum fun(a: clua.Array|table, axis?: integer): any The same as `a:sum(axis)`.
@@ -131,4 +143,4 @@
 ---@field dot fun(a: clua.Array|table, b: clua.Array|table, axis?: integer): any The same as `a:dot(b, axis)`.
 
 ---@class clua.Array: clua.Ufuncs
----@field complex clua.Ufunc `a:complex(b)` is `cl.complex(a, b)`.
+---@field complex clua.Binary `a:complex(b)` is `cl.complex(a, b)`.

@@ -19,7 +19,7 @@ local function axes_of(axes, shape)
     end
     list[number], seen[axis] = axis, true
   end
-  if #list == 0 or type(axes) == "table" and #check.sorted_keys(axes) > #list then
+  if #list == 0 then
     check.fail "a transform needs an axis, or a list of them"
   end
   return list
@@ -133,7 +133,7 @@ function fft.irfft(array, axes, options)
   local others = axes_of(axes, shape)
   local halved = table.remove(others)
   local outer, count, inner = operands.around(shape, halved)
-  local length = check.options(options, { length = "number" }).length or math.max(0, 2 * count - 2)
+  local length = options and options.length or math.max(0, 2 * count - 2)
   shape[halved] = operands.integer(length, "the length")
   if math.min(length, length // 2 + 1) ~= count then
     check.fail(

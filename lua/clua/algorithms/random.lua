@@ -145,6 +145,7 @@ function methods:close()
   self.context = nil
 end
 metatable.__close = methods.close
+core.guard_all(methods, "random", 1)
 
 function metatable:__tostring()
   local form = "clua.random: seed %d, stream %d, position %d"
@@ -157,7 +158,7 @@ end
 ---@param options? { stream?: integer, position?: integer }
 ---@return clua.Random
 function random.new(context, seed, options)
-  options = check.options(options, { stream = "number", position = "number" })
+  options = options or {}
   return setmetatable({
     context = check.value(context, "context", "the first argument of a context's method"),
     seed = seed == nil and math.random(0) or operands.integer(seed, "the seed"),

@@ -1,5 +1,4 @@
 --- Stable sorting. Each method sorts the rows of a dense array, with one spare copy of it.
-local check = require "clua.check"
 local operands = require "clua.algorithms.operands"
 local programs = require "clua.algorithms.programs"
 local types = require "clua.codegen.types"
@@ -236,7 +235,7 @@ local function sorter(name, with_order)
     if type(axis) == "table" and options == nil then
       axis, options = nil, axis
     end
-    local is_descending = check.options(options, { descending = "boolean" }).descending
+    local is_descending = options ~= nil and options.descending
     operands.scalar_info(array, name)
     local shape = array.shape
     axis = operands.axis(axis == nil and -1 or axis, shape)

@@ -38,6 +38,11 @@ function api.check(status, ...)
   return ...
 end
 
+-- The functions of OpenCL itself count their arguments by their C signatures.
+for name in pairs(require("clua.signatures").api) do
+  api[name] = core.guard(api[name], "api", name, 0)
+end
+
 -- A misspelt constant would otherwise pass for NULL.
 return setmetatable(api, {
   __index = function(_, name)

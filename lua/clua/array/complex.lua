@@ -20,13 +20,15 @@ function metatable.__tostring(value)
   return require("clua.array.format").value(value, "cdouble")
 end
 
---- cl.complex: a value for two numbers, and the ufunc for anything else.
+--- cl.complex: a value for two numbers, and the ufunc for anything else, or to fill `out`.
 ---@param ufunc function
 ---@return fun(re: any, im?: any, options?: table): any
 function complex.constructor(ufunc)
   return function(re, im, options)
-    im = im or 0
-    if type(re) == "number" and type(im) == "number" then
+    if im == nil then
+      im = 0
+    end
+    if type(re) == "number" and type(im) == "number" and not (options and options.out) then
       return setmetatable({ re + 0.0, im + 0.0 }, metatable)
     end
     return ufunc(re, im, options)

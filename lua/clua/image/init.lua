@@ -4,12 +4,7 @@ local core = require "clua.core"
 
 local images = {}
 
-local FORMAT_OPTIONS =
-  { kind = "string", order = "string", channel_type = "string", access = "string" }
-local SIZE_OPTIONS = { width = "number", height = "number", depth = "number", layers = "number" }
-for name, kinds in pairs(FORMAT_OPTIONS) do
-  SIZE_OPTIONS[name] = kinds
-end
+local SIZES = { "width", "height", "depth", "layers" }
 
 local SIZES_OF_KIND = {
   ["1d"] = { "width" },
@@ -48,7 +43,7 @@ local known_formats = setmetatable({}, { __mode = "k" })
 ---@param options? { kind?: string, access?: string }
 ---@return clua.ImageFormat[]
 function images.formats(context, options)
-  options = check.options(options, { kind = "string", access = "string" })
+  options = options or {}
   if
     not check.value(context, "context", "the first argument of a context's method").device.image_support
   then
@@ -90,7 +85,6 @@ end
 ---@param options table
 ---@return clua.Image
 local function from_sizes(context, options)
-  check.options(options, SIZE_OPTIONS)
   local kind = options.kind
     or options.depth and "3d"
     or (options.height and "2d" or "1d") .. (options.layers and "_array" or "")
@@ -105,8 +99,8 @@ local function from_sizes(context, options)
     model[axis], wanted[name] =
       options[name] or check.fail("a %s image needs a %s", kind, name), true
   end
-  for name in pairs(options) do
-    if not (wanted[name] or FORMAT_OPTIONS[name]) then
+  for _, name in ipairs(SIZES) do
+    if options[name] and not wanted[name] then
       check.fail("a %s image has no %s", kind, name)
     end
   end
@@ -227,10 +221,13 @@ end
 function images.new(context, source, options)
   check.value(context, "context", "the first argument of a context's method")
   check.value(source, "array|table|string", "the source of an image")
-  if type(source) == "table" and source[1] == nil and options == nil then
+  if type(source) == "table" and source[1] == nil then
+    if options then
+      check.fail "an image made from its sizes takes its options in the same table"
+    end
     return from_sizes(context, source)
   end
-  options = check.options(options, FORMAT_OPTIONS)
+  options = options or {}
   if type(source) == "string" then
     source = load_picture(context, source)
   elseif type(source) == "table" then

@@ -15,8 +15,6 @@ local bench = {}
 ---@field start number
 ---@field seconds number
 
-local OPTIONS =
-  { warmup = "number", runs = "number", seconds = "number", bytes = "number", flops = "number" }
 local FEWEST_RUNS, MOST_RUNS = 5, 1000
 
 --- Commands on different queues may overlap, and that time counts once.
@@ -98,7 +96,10 @@ end
 ---@return clua.Timing
 function bench.bench(action, options)
   check.value(action, "function", "what to time")
-  options = check.options(options, OPTIONS)
+  options = options or {}
+  if options.runs and options.seconds then
+    check.fail "cl.bench takes `runs` or `seconds`, but not both"
+  end
   for name, value in pairs(options) do
     if value ~= value or value < (name == "runs" and 1 or 0) or value == math.huge then
       check.fail("option %s is out of range: %s", name, value)

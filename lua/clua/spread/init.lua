@@ -6,16 +6,6 @@ local schedule = require "clua.spread.schedule"
 
 local spread = {}
 
-local OPTIONS = {
-  devices = "table",
-  tasks = "table",
-  slabs = "array|table",
-  axis = "number",
-  setup = "function",
-  work = "function",
-  reduce = "function|ufunc",
-}
-
 --- Contexts stay open, and with them their compiled kernels, by device, precision and how many
 --- times the list has already named the device.
 ---@type table<string, clua.Context>
@@ -122,9 +112,10 @@ end
 ---@return any result
 ---@return integer[] shares
 function spread.spread(options)
-  options = check.options(options, OPTIONS)
-  if not options.work or (options.tasks == nil) == (options.slabs == nil) then
+  if not options or not options.work or (options.tasks == nil) == (options.slabs == nil) then
     check.fail "cl.spread needs `work`, and either `tasks` or `slabs`"
+  elseif options.tasks and options.axis then
+    check.fail "cl.spread cuts `slabs` along `axis`, so `tasks` cannot have one"
   end
   local arrays, axis, length = {}, 1, #(options.tasks or {})
   if options.slabs then
