@@ -57,7 +57,7 @@ end
 function definitions.split(text, separator)
   local parts = {}
   for from, after in mask(text, BRACKETS):gmatch("()[^" .. separator .. "]+()") do
-    parts[#parts + 1] = text:sub(from, after - 1):match "^%s*(.-)%s*$"
+    parts[#parts + 1] = text:sub(from --[[@as integer]], after - 1):match "^%s*(.-)%s*$"
   end
   return parts
 end

@@ -8,7 +8,7 @@ local HEAD = [[
 --- Written by `./dev reference`, from types/clua. tools/signatures.lua describes the entries.
 -- luacheck: no max line length
 -- stylua: ignore start
-local R = {}
+local S = {}
 ]]
 
 --- What a value must be. Where both `list` and `options` are set, a table with a first entry is the list.
@@ -124,7 +124,7 @@ local function rule_for(type_text)
     end
     if contents == "list" then
       rule.list = true
-    elseif contents then
+    elseif type(contents) == "table" then
       rule.options = {}
       for _, field in ipairs(contents) do
         if field.name == "[integer]" then
@@ -157,11 +157,21 @@ local function parameter_rule(parameter)
   end
 end
 
---- Each distinct rule is written once, as an entry of the list `R`.
 ---@type string[]
-local rule_lines = {}
+local shared_lines = {}
 ---@type table<string, string>
-local rule_names = {}
+local shared_names = {}
+
+--- Rules and entries repeat, so each distinct one is written once, into the list `S`.
+---@param text string of a table
+---@return string name
+local function share(text)
+  if not shared_names[text] then
+    shared_names[text] = ("S[%d]"):format(#shared_lines + 1)
+    shared_lines[#shared_lines + 1] = ("%s = %s\n"):format(shared_names[text], text)
+  end
+  return shared_names[text]
+end
 
 ---@param map table
 ---@param write fun(value: any): string
@@ -181,11 +191,7 @@ local function rule_name(rule)
   local text = table_text(rule, function(value)
     return type(value) == "table" and table_text(value, rule_name) or ("%q"):format(value)
   end)
-  if not rule_names[text] then
-    rule_names[text] = ("R[%d]"):format(#rule_lines + 1)
-    rule_lines[#rule_lines + 1] = ("%s = %s\n"):format(rule_names[text], text)
-  end
-  return rule_names[text]
+  return share(text)
 end
 
 ---@param parameters tools.Value[]
@@ -201,7 +207,9 @@ local function entry_text(parameters)
     end
   end
   if next(rules) then
-    parts[#parts + 1] = "rules = " .. table_text(rules, rule_name)
+    return share(
+      ("{ %s, rules = %s }"):format(table.concat(parts, ", "), table_text(rules, rule_name))
+    )
   end
   return #parts == 0 and "{}" or "{ " .. table.concat(parts, ", ") .. " }"
 end
@@ -243,5 +251,5 @@ return function(sections)
       lines[#lines + 1] = "  },"
     end
   end
-  return HEAD .. table.concat(rule_lines) .. table.concat(lines, "\n") .. "\n}\n"
+  return HEAD .. table.concat(shared_lines) .. table.concat(lines, "\n") .. "\n}\n"
 end

@@ -1,119 +1,176 @@
 --- Written by `./dev reference`, from types/clua. tools/signatures.lua describes the entries.
 -- luacheck: no max line length
 -- stylua: ignore start
-local R = {}
-R[1] = { kinds = "table", list = true }
-R[2] = { kinds = "number" }
-R[3] = { kinds = "number|table", list = true }
-R[4] = { kinds = "queue" }
-R[5] = { kinds = "event|table", list = true }
-R[6] = { kinds = "number|table", mixed = true, options = { group = R[3], offset = R[3], queue = R[4], svm = R[1], wait = R[5] } }
-R[7] = { kinds = "table", options = { arguments = R[1], atol = R[2], range = R[6], reference_range = R[6], rtol = R[2], ulp = R[2] } }
-R[8] = { kinds = "table", options = { atol = R[2], rtol = R[2], ulp = R[2] } }
-R[9] = { kinds = "boolean" }
-R[10] = { kinds = "number|table", options = { descending = R[9] } }
-R[11] = { kinds = "table", options = { descending = R[9] } }
-R[12] = { list = true }
-R[13] = { kinds = "table", options = { bytes = R[2], flops = R[2], runs = R[2], seconds = R[2], warmup = R[2] } }
-R[14] = { kinds = "string" }
-R[15] = { kinds = "table", options = { access = R[14], host = R[14] } }
-R[16] = { kinds = "array" }
-R[17] = { kinds = "table", options = { out = R[16] } }
-R[18] = { kinds = "string|number|device" }
-R[19] = { kinds = "table", options = { device = R[18], memory_limit = R[2], precision = R[14] } }
-R[20] = { kinds = "function" }
-R[21] = { kinds = "table" }
-R[22] = { kinds = "number|table|function", mixed = true, options = { group = R[3], offset = R[3], queue = R[4], svm = R[1], wait = R[5] } }
-R[23] = { kinds = "kernel|lua_kernel|function" }
-R[24] = { kinds = "table", options = { atol = R[2], cases = R[2], group = R[2], holds = R[20], inputs = R[21], max_size = R[2], min_size = R[2], range = R[22], reference = R[23], rtol = R[2], seed = R[2], ulp = R[2] } }
-R[25] = { kinds = "table", options = { range = R[1] } }
-R[26] = { kinds = "array|table|string", list = true, options = { access = R[14], channel_type = R[14], depth = R[2], height = R[2], kind = R[14], layers = R[2], order = R[14], width = R[2] } }
-R[27] = { kinds = "table", options = { access = R[14], channel_type = R[14], kind = R[14], order = R[14] } }
-R[28] = { kinds = "table", options = { access = R[14], kind = R[14] } }
-R[29] = { kinds = "number|table", list = true, options = { length = R[2] } }
-R[30] = { kinds = "table", options = { length = R[2] } }
-R[31] = { kinds = "table", options = { name = R[14], precision = R[14], unchecked = R[9] } }
-R[32] = { kinds = "string|table", list = true }
-R[33] = { kinds = "string|table", options = { binary = R[14], defines = R[21], dirs = R[32], files = R[32], headers = R[21], il = R[14], include = R[32], link = R[9], options = R[14], precision = R[14], source = R[32], types = R[21] } }
-R[34] = { kinds = "table", options = { out_of_order = R[9] } }
-R[35] = { kinds = "table", options = { position = R[2], stream = R[2] } }
-R[36] = { kinds = "string|table|program|kernel|lua_kernel", options = { binary = R[14], defines = R[21], dirs = R[32], files = R[32], headers = R[21], il = R[14], include = R[32], kernel = R[14], link = R[9], options = R[14], precision = R[14], source = R[32], types = R[21] } }
-R[37] = { kinds = "table", options = { addressing_mode = R[14], filter_mode = R[14], normalized_coords = R[9] } }
-R[38] = { kinds = "ufunc|function" }
-R[39] = { kinds = "array|table", list = true }
-R[40] = { kinds = "table", options = { axis = R[2], devices = R[1], reduce = R[38], setup = R[20], slabs = R[39], tasks = R[1], work = R[20] } }
-R[41] = { kinds = "table", options = { atomics = R[9], fine = R[9] } }
-R[42] = { kinds = "boolean|function" }
-R[43] = { kinds = "table", options = { arguments = R[1], expected = R[21], kernel = R[14], name = R[14], parameters = R[21], program = R[33], progress = R[42], range = R[22], reference = R[21], seconds = R[2], store = R[14], tolerance = R[8], where = R[20] } }
-R[44] = { kinds = "context" }
-R[45] = { kinds = "table", options = { context = R[44], store = R[14] } }
-R[46] = { kinds = "number|boolean|table" }
-R[47] = { kinds = "table", options = { associative = R[9], identity = R[46], name = R[14], parameters = R[1], type = R[14], unchecked = R[9] } }
-R[48] = { kinds = "table", options = { access = R[14] } }
-R[49] = { kinds = "table", options = { bits = R[2] } }
-R[50] = { kinds = "table", options = { from = R[3], size = R[3], source_pitch = R[3], target_pitch = R[3], to = R[3], wait = R[5] } }
-R[51] = { kinds = "table", options = { affinity = R[14], counts = R[1], equally = R[2] } }
-R[52] = { kinds = "table", options = { origin = R[3], size = R[3] } }
-R[53] = { kinds = "table", options = { origin = R[3], queue = R[4], size = R[3], to = R[3], wait = R[5] } }
-R[54] = { kinds = "table", options = { origin = R[3], queue = R[4], size = R[3], wait = R[5] } }
-R[55] = { kinds = "table", options = { into = R[16], origin = R[3], queue = R[4], size = R[3], wait = R[5] } }
-R[56] = { kinds = "table", options = { wait = R[5] } }
+local S = {}
+S[1] = { kinds = "table", list = true }
+S[2] = { kinds = "number" }
+S[3] = { kinds = "number|table", list = true }
+S[4] = { kinds = "queue" }
+S[5] = { kinds = "event|table", list = true }
+S[6] = { kinds = "number|table", mixed = true, options = { group = S[3], offset = S[3], queue = S[4], svm = S[1], wait = S[5] } }
+S[7] = { kinds = "table", options = { arguments = S[1], atol = S[2], range = S[6], reference_range = S[6], rtol = S[2], ulp = S[2] } }
+S[8] = { "reference", "candidate", "options", rules = { [3] = S[7] } }
+S[9] = { kinds = "table", options = { atol = S[2], rtol = S[2], ulp = S[2] } }
+S[10] = { "expected", "actual", "options", rules = { [3] = S[9] } }
+S[11] = { kinds = "boolean" }
+S[12] = { kinds = "number|table", options = { descending = S[11] } }
+S[13] = { kinds = "table", options = { descending = S[11] } }
+S[14] = { "a", "axis", "options", rules = { [2] = S[12], [3] = S[13] } }
+S[15] = { list = true }
+S[16] = { "array", "index", "value", rules = { [2] = S[15] } }
+S[17] = { "array", "index", "expected", "value", rules = { [2] = S[15] } }
+S[18] = { "array", "index", rules = { [2] = S[15] } }
+S[19] = { kinds = "table", options = { bytes = S[2], flops = S[2], runs = S[2], seconds = S[2], warmup = S[2] } }
+S[20] = { "action", "options", rules = { [2] = S[19] } }
+S[21] = { kinds = "string" }
+S[22] = { kinds = "table", options = { access = S[21], host = S[21] } }
+S[23] = { "contents", "options", rules = { [2] = S[22] } }
+S[24] = { kinds = "array" }
+S[25] = { kinds = "table", options = { out = S[24] } }
+S[26] = { "re", "im", "options", rules = { [3] = S[25] } }
+S[27] = { "arrays", "axis", rules = { [1] = S[15] } }
+S[28] = { kinds = "string|number|device" }
+S[29] = { kinds = "table", options = { device = S[28], memory_limit = S[2], precision = S[21] } }
+S[30] = { "options", rules = { [1] = S[29] } }
+S[31] = { "a", "b", rules = { [1] = S[15], [2] = S[15] } }
+S[32] = { "shape", "type", rules = { [1] = S[15] } }
+S[33] = { "array", "axes", rules = { [2] = S[15] } }
+S[34] = { kinds = "function" }
+S[35] = { kinds = "table" }
+S[36] = { kinds = "number|table|function", mixed = true, options = { group = S[3], offset = S[3], queue = S[4], svm = S[1], wait = S[5] } }
+S[37] = { kinds = "kernel|lua_kernel|function" }
+S[38] = { kinds = "table", options = { atol = S[2], cases = S[2], group = S[2], holds = S[34], inputs = S[35], max_size = S[2], min_size = S[2], range = S[36], reference = S[37], rtol = S[2], seed = S[2], ulp = S[2] } }
+S[39] = { "kernel", "options", rules = { [2] = S[38] } }
+S[40] = { "shape", "value", "type", rules = { [1] = S[15] } }
+S[41] = { kinds = "table", options = { range = S[1] } }
+S[42] = { "array", "bins", "options", rules = { [2] = S[15], [3] = S[41] } }
+S[43] = { kinds = "array|table|string", list = true, options = { access = S[21], channel_type = S[21], depth = S[2], height = S[2], kind = S[21], layers = S[2], order = S[21], width = S[2] } }
+S[44] = { kinds = "table", options = { access = S[21], channel_type = S[21], kind = S[21], order = S[21] } }
+S[45] = { "source", "options", rules = { [1] = S[43], [2] = S[44] } }
+S[46] = { kinds = "table", options = { access = S[21], kind = S[21] } }
+S[47] = { "options", rules = { [1] = S[46] } }
+S[48] = { kinds = "number|table", list = true, options = { length = S[2] } }
+S[49] = { kinds = "table", options = { length = S[2] } }
+S[50] = { "array", "axes", "options", rules = { [2] = S[48], [3] = S[49] } }
+S[51] = { kinds = "table", options = { name = S[21], precision = S[21], unchecked = S[11] } }
+S[52] = { "body", "options", rules = { [2] = S[51] } }
+S[53] = { "a", rules = { [1] = S[15] } }
+S[54] = { kinds = "string|table", list = true }
+S[55] = { kinds = "string|table", options = { binary = S[21], defines = S[35], dirs = S[54], files = S[54], headers = S[35], il = S[21], include = S[54], link = S[11], options = S[21], precision = S[21], source = S[54], types = S[35] } }
+S[56] = { "description", rules = { [1] = S[55] } }
+S[57] = { kinds = "table", options = { out_of_order = S[11] } }
+S[58] = { "options", rules = { [1] = S[57] } }
+S[59] = { kinds = "table", options = { position = S[2], stream = S[2] } }
+S[60] = { "seed", "options", rules = { [2] = S[59] } }
+S[61] = { kinds = "string|table|program|kernel|lua_kernel", options = { binary = S[21], defines = S[35], dirs = S[54], files = S[54], headers = S[35], il = S[21], include = S[54], kernel = S[21], link = S[11], options = S[21], precision = S[21], source = S[54], types = S[35] } }
+S[62] = { "what", "range", variadic = true, rules = { [1] = S[61] } }
+S[63] = { kinds = "table", options = { addressing_mode = S[21], filter_mode = S[21], normalized_coords = S[11] } }
+S[64] = { "options", rules = { [1] = S[63] } }
+S[65] = { kinds = "ufunc|function" }
+S[66] = { kinds = "array|table", list = true }
+S[67] = { kinds = "table", options = { axis = S[2], devices = S[1], reduce = S[65], setup = S[34], slabs = S[66], tasks = S[1], work = S[34] } }
+S[68] = { "options", rules = { [1] = S[67] } }
+S[69] = { kinds = "table", options = { atomics = S[11], fine = S[11] } }
+S[70] = { "shape", "type", "options", rules = { [1] = S[15], [3] = S[69] } }
+S[71] = { "shape", "type", "f", rules = { [1] = S[15] } }
+S[72] = { kinds = "boolean|function" }
+S[73] = { kinds = "table", options = { arguments = S[1], expected = S[35], kernel = S[21], name = S[21], parameters = S[35], program = S[55], progress = S[72], range = S[36], reference = S[35], seconds = S[2], store = S[21], tolerance = S[9], where = S[34] } }
+S[74] = { "options", rules = { [1] = S[73] } }
+S[75] = { kinds = "context" }
+S[76] = { kinds = "table", options = { context = S[75], store = S[21] } }
+S[77] = { "name", "options", rules = { [2] = S[76] } }
+S[78] = { kinds = "number|boolean|table" }
+S[79] = { kinds = "table", options = { associative = S[11], identity = S[78], name = S[21], parameters = S[1], type = S[21], unchecked = S[11] } }
+S[80] = { "what", "options", rules = { [2] = S[79] } }
+S[81] = { "events", rules = { [1] = S[15] } }
+S[82] = { "options", rules = { [1] = S[25] } }
+S[83] = { "b", "options", rules = { [2] = S[25] } }
+S[84] = { "axis", "options", rules = { [1] = S[12], [2] = S[13] } }
+S[85] = { "shape", rules = { [1] = S[15] } }
+S[86] = { "b", "c", "options", rules = { [3] = S[25] } }
+S[87] = { "axes", rules = { [1] = S[15] } }
+S[88] = { "bins", "options", rules = { [1] = S[15], [2] = S[41] } }
+S[89] = { "axes", "options", rules = { [1] = S[48], [2] = S[49] } }
+S[90] = { kinds = "table", options = { access = S[21] } }
+S[91] = { "options", rules = { [1] = S[90] } }
+S[92] = { kinds = "table", options = { bits = S[2] } }
+S[93] = { "path", "options", rules = { [2] = S[92] } }
+S[94] = { kinds = "table", options = { from = S[3], size = S[3], source_pitch = S[3], target_pitch = S[3], to = S[3], wait = S[5] } }
+S[95] = { "target", "options", rules = { [2] = S[94] } }
+S[96] = { kinds = "table", options = { affinity = S[21], counts = S[1], equally = S[2] } }
+S[97] = { "how", rules = { [1] = S[96] } }
+S[98] = { kinds = "table", options = { origin = S[3], size = S[3] } }
+S[99] = { "region", rules = { [1] = S[98] } }
+S[100] = { kinds = "table", options = { origin = S[3], queue = S[4], size = S[3], to = S[3], wait = S[5] } }
+S[101] = { "target", "region", rules = { [2] = S[100] } }
+S[102] = { kinds = "table", options = { origin = S[3], queue = S[4], size = S[3], wait = S[5] } }
+S[103] = { "colour", "region", rules = { [1] = S[15], [2] = S[102] } }
+S[104] = { kinds = "table", options = { into = S[24], origin = S[3], queue = S[4], size = S[3], wait = S[5] } }
+S[105] = { "region", rules = { [1] = S[104] } }
+S[106] = { "pixels", "region", rules = { [2] = S[102] } }
+S[107] = { kinds = "table", options = { wait = S[5] } }
+S[108] = { "options", rules = { [1] = S[107] } }
+S[109] = { "source", "target", "options", rules = { [3] = S[94] } }
+S[110] = { "memory", "options", rules = { [2] = S[107] } }
+S[111] = { "memory", "data", "options", rules = { [3] = S[107] } }
+S[112] = { "shape", "low", "high", "type", rules = { [1] = S[15] } }
+S[113] = { "a", "b", "options", rules = { [3] = S[25] } }
 return {
   cl = {
-    agree = { "reference", "candidate", "options", rules = { [3] = R[7] } },
+    agree = S[8],
     all = { "a", "axis" },
-    allclose = { "expected", "actual", "options", rules = { [3] = R[8] } },
+    allclose = S[10],
     any = { "a", "axis" },
     arange = { "start", "stop", "step", "type" },
     argmax = { "a", "axis" },
     argmin = { "a", "axis" },
-    argsort = { "a", "axis", "options", rules = { [2] = R[10], [3] = R[11] } },
+    argsort = S[14],
     array = { "values", "type" },
-    atomic_add = { "array", "index", "value", rules = { [2] = R[12] } },
-    atomic_and = { "array", "index", "value", rules = { [2] = R[12] } },
-    atomic_cmpxchg = { "array", "index", "expected", "value", rules = { [2] = R[12] } },
-    atomic_dec = { "array", "index", rules = { [2] = R[12] } },
-    atomic_inc = { "array", "index", rules = { [2] = R[12] } },
-    atomic_max = { "array", "index", "value", rules = { [2] = R[12] } },
-    atomic_min = { "array", "index", "value", rules = { [2] = R[12] } },
-    atomic_or = { "array", "index", "value", rules = { [2] = R[12] } },
-    atomic_sub = { "array", "index", "value", rules = { [2] = R[12] } },
-    atomic_xchg = { "array", "index", "value", rules = { [2] = R[12] } },
-    atomic_xor = { "array", "index", "value", rules = { [2] = R[12] } },
+    atomic_add = S[16],
+    atomic_and = S[16],
+    atomic_cmpxchg = S[17],
+    atomic_dec = S[18],
+    atomic_inc = S[18],
+    atomic_max = S[16],
+    atomic_min = S[16],
+    atomic_or = S[16],
+    atomic_sub = S[16],
+    atomic_xchg = S[16],
+    atomic_xor = S[16],
     barrier = { "memory" },
-    bench = { "action", "options", rules = { [2] = R[13] } },
-    buffer = { "contents", "options", rules = { [2] = R[15] } },
+    bench = S[20],
+    buffer = S[23],
     capture_printf = { "action", "context" },
     checked = { "on" },
-    complex = { "re", "im", "options", rules = { [3] = R[17] } },
-    concat = { "arrays", "axis", rules = { [1] = R[12] } },
-    context = { "options", rules = { [1] = R[19] } },
-    cross = { "a", "b", rules = { [1] = R[12], [2] = R[12] } },
+    complex = S[26],
+    concat = S[27],
+    context = S[30],
+    cross = S[31],
     cumprod = { "a", "axis" },
     cumsum = { "a", "axis" },
     default_context = {},
     devices = {},
-    distance = { "a", "b", rules = { [1] = R[12], [2] = R[12] } },
+    distance = S[31],
     dot = { "a", "b", "axis" },
     eager = { "on" },
-    empty = { "shape", "type", rules = { [1] = R[12] } },
+    empty = S[32],
     empty_like = { "model", "type" },
-    fft = { "array", "axes", rules = { [2] = R[12] } },
+    fft = S[33],
     finish = {},
-    for_all = { "kernel", "options", rules = { [2] = R[24] } },
+    for_all = S[39],
     frombytes = { "bytes", "type" },
-    full = { "shape", "value", "type", rules = { [1] = R[12] } },
+    full = S[40],
     global_id = { "dimension" },
     global_size = { "dimension" },
     group_id = { "dimension" },
-    histogram = { "array", "bins", "options", rules = { [2] = R[12], [3] = R[25] } },
-    ifft = { "array", "axes", rules = { [2] = R[12] } },
-    image = { "source", "options", rules = { [1] = R[26], [2] = R[27] } },
-    image_formats = { "options", rules = { [1] = R[28] } },
-    init = { "options", rules = { [1] = R[19] } },
-    irfft = { "array", "axes", "options", rules = { [2] = R[29], [3] = R[30] } },
-    kernel = { "body", "options", rules = { [2] = R[31] } },
-    length = { "a", rules = { [1] = R[12] } },
+    histogram = S[42],
+    ifft = S[33],
+    image = S[45],
+    image_formats = S[47],
+    init = S[30],
+    irfft = S[50],
+    kernel = S[52],
+    length = S[53],
     linspace = { "start", "stop", "count", "type" },
     load = { "path" },
     load_png = { "path" },
@@ -125,37 +182,37 @@ return {
     mean = { "a", "axis" },
     min = { "a", "axis" },
     nonzero = { "a" },
-    normalize = { "a", rules = { [1] = R[12] } },
+    normalize = S[53],
     num_groups = { "dimension" },
-    ones = { "shape", "type", rules = { [1] = R[12] } },
+    ones = S[32],
     prod = { "a", "axis" },
-    program = { "description", rules = { [1] = R[33] } },
-    queue = { "options", rules = { [1] = R[34] } },
-    random = { "seed", "options", rules = { [2] = R[35] } },
+    program = S[56],
+    queue = S[58],
+    random = S[60],
     remember_source = { "chunk_name", "text" },
-    rfft = { "array", "axes", rules = { [2] = R[12] } },
-    run = { "what", "range", variadic = true, rules = { [1] = R[36] } },
-    sampler = { "options", rules = { [1] = R[37] } },
+    rfft = S[33],
+    run = S[62],
+    sampler = S[64],
     scatter = { "a", "indices", "values", "axis" },
     select = { "a", "mask", "axis" },
     skip_unless = { variadic = true },
-    sort = { "a", "axis", "options", rules = { [2] = R[10], [3] = R[11] } },
-    spread = { "options", rules = { [1] = R[40] } },
+    sort = S[14],
+    spread = S[68],
     stats = {},
     sum = { "a", "axis" },
     supports = { "feature", "device" },
-    svm = { "shape", "type", "options", rules = { [1] = R[12], [3] = R[41] } },
-    tabulate = { "shape", "type", "f", rules = { [1] = R[12] } },
+    svm = S[70],
+    tabulate = S[71],
     take = { "a", "indices", "axis" },
     trim = {},
-    tune = { "options", rules = { [1] = R[43] } },
-    tuned = { "name", "options", rules = { [2] = R[45] } },
-    ufunc = { "what", "options", rules = { [2] = R[47] } },
+    tune = S[74],
+    tuned = S[77],
+    ufunc = S[80],
     user_event = {},
     var = { "a", "axis" },
-    wait = { "events", rules = { [1] = R[12] } },
+    wait = S[81],
     wrap = { "handle" },
-    zeros = { "shape", "type", rules = { [1] = R[12] } },
+    zeros = S[32],
     zeros_like = { "model", "type" },
   },
   api = {
@@ -170,169 +227,169 @@ return {
     status_name = { "status" },
   },
   array = {
-    abs = { "options", rules = { [1] = R[17] } },
-    acos = { "options", rules = { [1] = R[17] } },
-    acosh = { "options", rules = { [1] = R[17] } },
-    acospi = { "options", rules = { [1] = R[17] } },
-    add = { "b", "options", rules = { [2] = R[17] } },
-    add_sat = { "b", "options", rules = { [2] = R[17] } },
+    abs = S[82],
+    acos = S[82],
+    acosh = S[82],
+    acospi = S[82],
+    add = S[83],
+    add_sat = S[83],
     all = { "axis" },
     any = { "axis" },
-    arg = { "options", rules = { [1] = R[17] } },
+    arg = S[82],
     argmax = { "axis" },
     argmin = { "axis" },
-    argsort = { "axis", "options", rules = { [1] = R[10], [2] = R[11] } },
-    asin = { "options", rules = { [1] = R[17] } },
-    asinh = { "options", rules = { [1] = R[17] } },
-    asinpi = { "options", rules = { [1] = R[17] } },
+    argsort = S[84],
+    asin = S[82],
+    asinh = S[82],
+    asinpi = S[82],
     assign = { "value" },
     astype = { "type" },
-    atan = { "options", rules = { [1] = R[17] } },
-    atan2 = { "b", "options", rules = { [2] = R[17] } },
-    atan2pi = { "b", "options", rules = { [2] = R[17] } },
-    atanh = { "options", rules = { [1] = R[17] } },
-    atanpi = { "options", rules = { [1] = R[17] } },
-    bitwise_and = { "b", "options", rules = { [2] = R[17] } },
-    bitwise_not = { "options", rules = { [1] = R[17] } },
-    bitwise_or = { "b", "options", rules = { [2] = R[17] } },
-    bitwise_xor = { "b", "options", rules = { [2] = R[17] } },
-    broadcast = { "shape", rules = { [1] = R[12] } },
+    atan = S[82],
+    atan2 = S[83],
+    atan2pi = S[83],
+    atanh = S[82],
+    atanpi = S[82],
+    bitwise_and = S[83],
+    bitwise_not = S[82],
+    bitwise_or = S[83],
+    bitwise_xor = S[83],
+    broadcast = S[85],
     bytes = {},
-    cbrt = { "options", rules = { [1] = R[17] } },
-    ceil = { "options", rules = { [1] = R[17] } },
-    clip = { "b", "c", "options", rules = { [3] = R[17] } },
+    cbrt = S[82],
+    ceil = S[82],
+    clip = S[86],
     close = {},
-    clz = { "options", rules = { [1] = R[17] } },
-    complex = { "b", "options", rules = { [2] = R[17] } },
-    conj = { "options", rules = { [1] = R[17] } },
+    clz = S[82],
+    complex = S[83],
+    conj = S[82],
     copy = {},
-    copysign = { "b", "options", rules = { [2] = R[17] } },
-    cos = { "options", rules = { [1] = R[17] } },
-    cosh = { "options", rules = { [1] = R[17] } },
-    cospi = { "options", rules = { [1] = R[17] } },
+    copysign = S[83],
+    cos = S[82],
+    cosh = S[82],
+    cospi = S[82],
     cumprod = { "axis" },
     cumsum = { "axis" },
-    degrees = { "options", rules = { [1] = R[17] } },
-    divide = { "b", "options", rules = { [2] = R[17] } },
+    degrees = S[82],
+    divide = S[83],
     dot = { "other", "axis" },
-    eq = { "b", "options", rules = { [2] = R[17] } },
-    erf = { "options", rules = { [1] = R[17] } },
-    erfc = { "options", rules = { [1] = R[17] } },
+    eq = S[83],
+    erf = S[82],
+    erfc = S[82],
     eval = {},
-    exp = { "options", rules = { [1] = R[17] } },
-    exp10 = { "options", rules = { [1] = R[17] } },
-    exp2 = { "options", rules = { [1] = R[17] } },
-    expm1 = { "options", rules = { [1] = R[17] } },
-    fabs = { "options", rules = { [1] = R[17] } },
-    fdim = { "b", "options", rules = { [2] = R[17] } },
-    fft = { "axes", rules = { [1] = R[12] } },
-    floor = { "options", rules = { [1] = R[17] } },
-    floor_divide = { "b", "options", rules = { [2] = R[17] } },
-    fma = { "b", "c", "options", rules = { [3] = R[17] } },
-    fmax = { "b", "options", rules = { [2] = R[17] } },
-    fmin = { "b", "options", rules = { [2] = R[17] } },
-    fmod = { "b", "options", rules = { [2] = R[17] } },
-    ge = { "b", "options", rules = { [2] = R[17] } },
-    gt = { "b", "options", rules = { [2] = R[17] } },
-    hadd = { "b", "options", rules = { [2] = R[17] } },
-    histogram = { "bins", "options", rules = { [1] = R[12], [2] = R[25] } },
-    hypot = { "b", "options", rules = { [2] = R[17] } },
-    ifft = { "axes", rules = { [1] = R[12] } },
-    ilogb = { "options", rules = { [1] = R[17] } },
-    imag = { "options", rules = { [1] = R[17] } },
-    irfft = { "axes", "options", rules = { [1] = R[29], [2] = R[30] } },
-    isfinite = { "options", rules = { [1] = R[17] } },
-    isinf = { "options", rules = { [1] = R[17] } },
-    isnan = { "options", rules = { [1] = R[17] } },
-    isnormal = { "options", rules = { [1] = R[17] } },
+    exp = S[82],
+    exp10 = S[82],
+    exp2 = S[82],
+    expm1 = S[82],
+    fabs = S[82],
+    fdim = S[83],
+    fft = S[87],
+    floor = S[82],
+    floor_divide = S[83],
+    fma = S[86],
+    fmax = S[83],
+    fmin = S[83],
+    fmod = S[83],
+    ge = S[83],
+    gt = S[83],
+    hadd = S[83],
+    histogram = S[88],
+    hypot = S[83],
+    ifft = S[87],
+    ilogb = S[82],
+    imag = S[82],
+    irfft = S[89],
+    isfinite = S[82],
+    isinf = S[82],
+    isnan = S[82],
+    isnormal = S[82],
     item = {},
-    ldexp = { "b", "options", rules = { [2] = R[17] } },
-    le = { "b", "options", rules = { [2] = R[17] } },
-    left_shift = { "b", "options", rules = { [2] = R[17] } },
-    lgamma = { "options", rules = { [1] = R[17] } },
-    log = { "options", rules = { [1] = R[17] } },
-    log10 = { "options", rules = { [1] = R[17] } },
-    log1p = { "options", rules = { [1] = R[17] } },
-    log2 = { "options", rules = { [1] = R[17] } },
-    logb = { "options", rules = { [1] = R[17] } },
-    logical_and = { "b", "options", rules = { [2] = R[17] } },
-    logical_not = { "options", rules = { [1] = R[17] } },
-    logical_or = { "b", "options", rules = { [2] = R[17] } },
-    logical_xor = { "b", "options", rules = { [2] = R[17] } },
-    lt = { "b", "options", rules = { [2] = R[17] } },
-    mad = { "b", "c", "options", rules = { [3] = R[17] } },
-    mad_hi = { "b", "c", "options", rules = { [3] = R[17] } },
-    mad_sat = { "b", "c", "options", rules = { [3] = R[17] } },
-    map = { "options", rules = { [1] = R[48] } },
+    ldexp = S[83],
+    le = S[83],
+    left_shift = S[83],
+    lgamma = S[82],
+    log = S[82],
+    log10 = S[82],
+    log1p = S[82],
+    log2 = S[82],
+    logb = S[82],
+    logical_and = S[83],
+    logical_not = S[82],
+    logical_or = S[83],
+    logical_xor = S[83],
+    lt = S[83],
+    mad = S[86],
+    mad_hi = S[86],
+    mad_sat = S[86],
+    map = S[91],
     matmul = { "b" },
     max = { "axis" },
-    maximum = { "b", "options", rules = { [2] = R[17] } },
-    maxmag = { "b", "options", rules = { [2] = R[17] } },
+    maximum = S[83],
+    maxmag = S[83],
     mean = { "axis" },
     min = { "axis" },
-    minimum = { "b", "options", rules = { [2] = R[17] } },
-    minmag = { "b", "options", rules = { [2] = R[17] } },
-    mix = { "b", "c", "options", rules = { [3] = R[17] } },
-    mod = { "b", "options", rules = { [2] = R[17] } },
-    mul_hi = { "b", "options", rules = { [2] = R[17] } },
-    multiply = { "b", "options", rules = { [2] = R[17] } },
-    ne = { "b", "options", rules = { [2] = R[17] } },
-    negative = { "options", rules = { [1] = R[17] } },
-    nextafter = { "b", "options", rules = { [2] = R[17] } },
+    minimum = S[83],
+    minmag = S[83],
+    mix = S[86],
+    mod = S[83],
+    mul_hi = S[83],
+    multiply = S[83],
+    ne = S[83],
+    negative = S[82],
+    nextafter = S[83],
     nonzero = {},
-    popcount = { "options", rules = { [1] = R[17] } },
-    pow = { "b", "options", rules = { [2] = R[17] } },
-    pown = { "b", "options", rules = { [2] = R[17] } },
-    powr = { "b", "options", rules = { [2] = R[17] } },
+    popcount = S[82],
+    pow = S[83],
+    pown = S[83],
+    powr = S[83],
     prod = { "axis" },
-    radians = { "options", rules = { [1] = R[17] } },
-    real = { "options", rules = { [1] = R[17] } },
-    remainder = { "b", "options", rules = { [2] = R[17] } },
-    reshape = { "shape", rules = { [1] = R[12] } },
-    rfft = { "axes", rules = { [1] = R[12] } },
-    rhadd = { "b", "options", rules = { [2] = R[17] } },
-    right_shift = { "b", "options", rules = { [2] = R[17] } },
-    rint = { "options", rules = { [1] = R[17] } },
-    rootn = { "b", "options", rules = { [2] = R[17] } },
-    rotate = { "b", "options", rules = { [2] = R[17] } },
-    round = { "options", rules = { [1] = R[17] } },
-    rsqrt = { "options", rules = { [1] = R[17] } },
+    radians = S[82],
+    real = S[82],
+    remainder = S[83],
+    reshape = S[85],
+    rfft = S[87],
+    rhadd = S[83],
+    right_shift = S[83],
+    rint = S[82],
+    rootn = S[83],
+    rotate = S[83],
+    round = S[82],
+    rsqrt = S[82],
     save = { "path" },
-    save_png = { "path", "options", rules = { [2] = R[49] } },
+    save_png = S[93],
     scatter = { "indices", "values", "axis" },
     select = { "mask", "axis" },
-    sign = { "options", rules = { [1] = R[17] } },
-    signbit = { "options", rules = { [1] = R[17] } },
-    sin = { "options", rules = { [1] = R[17] } },
-    sinh = { "options", rules = { [1] = R[17] } },
-    sinpi = { "options", rules = { [1] = R[17] } },
-    smoothstep = { "b", "c", "options", rules = { [3] = R[17] } },
-    sort = { "axis", "options", rules = { [1] = R[10], [2] = R[11] } },
+    sign = S[82],
+    signbit = S[82],
+    sin = S[82],
+    sinh = S[82],
+    sinpi = S[82],
+    smoothstep = S[86],
+    sort = S[84],
     source = {},
-    sqrt = { "options", rules = { [1] = R[17] } },
-    step = { "b", "options", rules = { [2] = R[17] } },
-    sub_sat = { "b", "options", rules = { [2] = R[17] } },
-    subtract = { "b", "options", rules = { [2] = R[17] } },
+    sqrt = S[82],
+    step = S[83],
+    sub_sat = S[83],
+    subtract = S[83],
     sum = { "axis" },
     take = { "indices", "axis" },
-    tan = { "options", rules = { [1] = R[17] } },
-    tanh = { "options", rules = { [1] = R[17] } },
-    tanpi = { "options", rules = { [1] = R[17] } },
-    tgamma = { "options", rules = { [1] = R[17] } },
+    tan = S[82],
+    tanh = S[82],
+    tanpi = S[82],
+    tgamma = S[82],
     totable = {},
-    transpose = { "axes", rules = { [1] = R[12] } },
-    trunc = { "options", rules = { [1] = R[17] } },
+    transpose = S[87],
+    trunc = S[82],
     var = { "axis" },
     view = { "type" },
-    where = { "b", "c", "options", rules = { [3] = R[17] } },
+    where = S[86],
   },
   buffer = {
     bytes = { "from", "to" },
     close = {},
     copy = { "target", "at", "from", "to" },
-    copy_rect = { "target", "options", rules = { [2] = R[50] } },
+    copy_rect = S[95],
     fill = { "pattern", "from", "to" },
-    map = { "options", rules = { [1] = R[48] } },
+    map = S[91],
     sub = { "from", "to" },
     view = { "type" },
     write = { "bytes", "at" },
@@ -340,34 +397,34 @@ return {
   context = {
     arange = { "start", "stop", "step", "type" },
     array = { "values", "type" },
-    buffer = { "contents", "options", rules = { [2] = R[15] } },
+    buffer = S[23],
     close = {},
-    empty = { "shape", "type", rules = { [1] = R[12] } },
+    empty = S[32],
     empty_like = { "model", "type" },
     finish = {},
     frombytes = { "bytes", "type" },
-    full = { "shape", "value", "type", rules = { [1] = R[12] } },
-    image = { "source", "options", rules = { [1] = R[26], [2] = R[27] } },
-    image_formats = { "options", rules = { [1] = R[28] } },
+    full = S[40],
+    image = S[45],
+    image_formats = S[47],
     linspace = { "start", "stop", "count", "type" },
     load = { "path" },
     load_png = { "path" },
-    ones = { "shape", "type", rules = { [1] = R[12] } },
-    program = { "description", rules = { [1] = R[33] } },
-    random = { "seed", "options", rules = { [2] = R[35] } },
-    run = { "what", "range", variadic = true, rules = { [1] = R[36] } },
-    sampler = { "options", rules = { [1] = R[37] } },
+    ones = S[32],
+    program = S[56],
+    random = S[60],
+    run = S[62],
+    sampler = S[64],
     stats = {},
-    svm = { "shape", "type", "options", rules = { [1] = R[12], [3] = R[41] } },
-    tabulate = { "shape", "type", "f", rules = { [1] = R[12] } },
+    svm = S[70],
+    tabulate = S[71],
     trim = {},
     user_event = {},
-    zeros = { "shape", "type", rules = { [1] = R[12] } },
+    zeros = S[32],
     zeros_like = { "model", "type" },
   },
   device = {
     close = {},
-    partition = { "how", rules = { [1] = R[51] } },
+    partition = S[97],
   },
   event = {
     bytes = {},
@@ -379,13 +436,13 @@ return {
     close = {},
   },
   image = {
-    bytes = { "region", rules = { [1] = R[52] } },
+    bytes = S[99],
     close = {},
-    copy = { "target", "region", rules = { [2] = R[53] } },
-    fill = { "colour", "region", rules = { [1] = R[12], [2] = R[54] } },
-    read = { "region", rules = { [1] = R[55] } },
-    save_png = { "path", "options", rules = { [2] = R[49] } },
-    write = { "pixels", "region", rules = { [2] = R[54] } },
+    copy = S[101],
+    fill = S[103],
+    read = S[105],
+    save_png = S[93],
+    write = S[106],
   },
   kernel = {
     close = {},
@@ -413,21 +470,21 @@ return {
     struct = { "name", "fields" },
   },
   queue = {
-    barrier = { "options", rules = { [1] = R[56] } },
+    barrier = S[108],
     close = {},
-    copy = { "source", "target", "options", rules = { [3] = R[50] } },
+    copy = S[109],
     finish = {},
     flush = {},
-    marker = { "options", rules = { [1] = R[56] } },
-    read = { "memory", "options", rules = { [2] = R[56] } },
-    write = { "memory", "data", "options", rules = { [3] = R[56] } },
+    marker = S[108],
+    read = S[110],
+    write = S[111],
   },
   random = {
-    bits = { "shape", rules = { [1] = R[12] } },
+    bits = S[85],
     close = {},
-    integers = { "shape", "low", "high", "type", rules = { [1] = R[12] } },
-    normal = { "shape", "type", rules = { [1] = R[12] } },
-    uniform = { "shape", "type", rules = { [1] = R[12] } },
+    integers = S[112],
+    normal = S[32],
+    uniform = S[32],
   },
   sampler = {
     close = {},
@@ -438,7 +495,7 @@ return {
   ufunc = {
     accumulate = { "array", "axis" },
     close = {},
-    outer = { "a", "b", "options", rules = { [3] = R[17] } },
+    outer = S[113],
     reduce = { "array", "axis" },
   },
 }

@@ -107,7 +107,7 @@ describe("the FFT", function()
   it("refuses axes and lengths that do not fit", function()
     model.refuses("axis 1 twice", cl.fft, { 1, 2 }, { 1, -1 })
     model.refuses("axis 2 is out of range", cl.ifft, { 1, 2 }, 2)
-    model.refuses("needs an axis", cl.fft, { 1, 2 }, { axis = 1 })
+    model.refuses('has the key "axis"', cl.fft, { 1, 2 }, { axis = 1 })
     model.refuses("rfft works on real scalars", cl.rfft, cl.zeros(2, "cfloat"))
     model.refuses(
       "3 frequencies are no half spectrum of length 6",

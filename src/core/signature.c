@@ -16,6 +16,7 @@ typedef struct Signature {
     int receivers;        /* the leading arguments that the user does not count, such as self */
     int last;             /* INT_MAX where there is no limit */
     unsigned ruled;       /* a bit for each position that has a rule */
+    unsigned lists; /* those of them whose rule says only that a table is a list, as for a shape */
 } Signature;
 
 static const char *guarded_name(lua_State *L) { return lua_tostring(L, lua_upvalueindex(NAME)); }
@@ -63,17 +64,26 @@ static void refuse_option(lua_State *L, int key, int options, const Place *place
     module_call(L, "clua.check", "refuse_option", 3, 0);
 }
 
-static void refuse_in_list(lua_State *L, int key, const Place *place) {
-    const char *given = describe_value(L, key);
-    fail(L, "%s: %s must be a list, but has the key %s", guarded_name(L), push_place(L, place),
-         given);
-}
-
 /* Whether the key and the value on top belong to a list, such as table.pack makes. */
 static bool is_list_entry(lua_State *L, lua_Unsigned length) {
     if (lua_isinteger(L, -2)) return (lua_Unsigned)lua_tointeger(L, -2) - 1 < length;
     return lua_type(L, -2) == LUA_TSTRING && strcmp(lua_tostring(L, -2), "n") == 0 &&
            lua_isinteger(L, -1) && (lua_Unsigned)lua_tointeger(L, -1) == length;
+}
+
+/* Leaves the first key that no list would have on the stack, with its value. */
+static bool find_stray_key(lua_State *L, int table) {
+    lua_Unsigned length = lua_rawlen(L, table);
+    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1))
+        if (!is_list_entry(L, length)) return true;
+    return false;
+}
+
+static void check_list(lua_State *L, int table, const Place *place) {
+    if (!find_stray_key(L, table)) return;
+    const char *given = describe_value(L, -2);
+    fail(L, "%s: %s must be a list, but has the key %s", guarded_name(L), push_place(L, place),
+         given);
 }
 
 /* Checks a value by the rule on top of the stack. It recurses only as deep as the rules nest. */
@@ -90,11 +100,10 @@ static void check_value(lua_State *L, int value, const Place *place) {
     bool has_options = lua_getfield(L, rule, "options") != LUA_TNIL;
     bool is_mixed = lua_getfield(L, rule, "mixed") != LUA_TNIL;
     lua_Unsigned length = lua_rawlen(L, value);
-    bool is_list = may_be_list && (length > 0 || !has_options);
-    if (!is_list && !has_options) return;
+    if (may_be_list && (length > 0 || !has_options)) return check_list(L, value, place);
+    if (!has_options) return;
     for (lua_pushnil(L); lua_next(L, value); lua_settop(L, key)) {
-        if ((is_list || is_mixed) && is_list_entry(L, length)) continue;
-        if (is_list) refuse_in_list(L, key, place);
+        if (is_mixed && is_list_entry(L, length)) continue;
         lua_pushvalue(L, key);
         if (lua_rawget(L, options) == LUA_TNIL) refuse_option(L, key, options, place);
         check_value(L, key + 1, &(Place){place, lua_tostring(L, key)});
@@ -102,6 +111,9 @@ static void check_value(lua_State *L, int value, const Place *place) {
 }
 
 static void check_argument(lua_State *L, const Signature *signature, int index) {
+    /* Shapes are frequent, and reading their rule would take longer than checking them. */
+    if (signature->lists & 1U << index && (!lua_istable(L, index) || !find_stray_key(L, index)))
+        return;
     int top = lua_gettop(L), position = index - signature->receivers;
     lua_rawgeti(L, lua_upvalueindex(ENTRY), position);
     Place place = {.name = lua_tostring(L, -1)};
@@ -137,9 +149,13 @@ static void read_entry(lua_State *L, Signature *signature) {
     if (lua_getfield(L, entry, "variadic") == LUA_TNIL)
         signature->last = signature->receivers + count;
     if (lua_getfield(L, entry, "rules") == LUA_TNIL) return;
-    for (int position = 1; position <= count; position++, lua_pop(L, 1))
-        if (lua_rawgeti(L, -1, position) != LUA_TNIL)
-            signature->ruled |= 1U << (signature->receivers + position);
+    int rules = lua_gettop(L);
+    for (int position = 1; position <= count; position++, lua_settop(L, rules)) {
+        if (lua_rawgeti(L, rules, position) == LUA_TNIL) continue;
+        unsigned bit = 1U << (signature->receivers + position);
+        signature->ruled |= bit;
+        if (lua_getfield(L, -1, "kinds") == LUA_TNIL) signature->lists |= bit;
+    }
 }
 
 /* Waits for the first call, so that `require "clua"` need not load the signatures. */

@@ -98,7 +98,7 @@ end
 
 --- In the order of the pieces, whichever device finished first.
 ---@param pieces clua.Piece[]
----@param reduce function
+---@param reduce function|clua.Ufunc
 ---@return any
 local function fold(pieces, reduce)
   local total = pieces[1] and pieces[1].result
