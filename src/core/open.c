@@ -16,5 +16,6 @@ void open_core(lua_State *L) {
     queue_open(L);
     event_open(L);
     program_open(L);
+    tokens_open(L);
     profile_open(L);
 }

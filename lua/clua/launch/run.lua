@@ -4,6 +4,7 @@ local check = require "clua.check"
 local core = require "clua.core"
 local modes = require "clua.launch.modes"
 local programs = require "clua.program"
+local tokens = require "clua.program.tokens"
 
 local run = {}
 
@@ -55,7 +56,7 @@ local function kernel_for(context, what)
   elseif programs.is_program(what) then
     return pick(what)
   elseif type(check.value(what, "string|table", "what to run")) == "string" then
-    local is_path = not what:find "[\n{]" or not what:find "\0" and core.stat(what)
+    local is_path = not tokens.is_code(what) or not what:find "\0" and core.stat(what)
     what = is_path and { files = { what } } or { source = what }
   end
   local description = {}

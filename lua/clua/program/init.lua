@@ -5,6 +5,7 @@ local contexts = require "clua.context"
 local core = require "clua.core"
 local signature = require "clua.program.signature"
 local sources = require "clua.program.sources"
+local tokens = require "clua.program.tokens"
 
 local programs = {}
 
@@ -196,21 +197,39 @@ function programs.from_sources(context, gathered)
   return programs.wrap(context, gathered, executable --[[@as clua.Executable]], tidy(log))
 end
 
----@param context clua.Context
 ---@param description string|clua.ProgramDescription
----@return clua.Sources
-function programs.gather(context, description)
-  check.value(context, "context", "the first argument of a context's method")
+---@return clua.ProgramDescription
+local function checked(description)
   check.value(description, "string|table", "a program")
   if type(description) == "string" then
-    if description:find "^[^\n;{}]*%.cl$" then
+    if description:sub(-3):lower() == ".cl" and not tokens.is_code(description) then
       check.fail('"%s" looks like a file name: use cl.program { files = { ... } }', description)
     end
     description = { source = description }
   end
   check.options(description, programs.OPTIONS)
   contexts.check_precision(description.precision)
-  return sources.gather(description --[[@as clua.ProgramDescription]], context.precision)
+  return description --[[@as clua.ProgramDescription]]
+end
+
+---@param context clua.Context
+---@param description string|clua.ProgramDescription
+---@return clua.Sources
+function programs.gather(context, description)
+  check.value(context, "context", "the first argument of a context's method")
+  return sources.gather(checked(description), context.precision)
+end
+
+--- Hexadecimal digits that change with what the program means, and not with its comments, layout or
+--- place on disk. They are the same in every release. This makes no OpenCL call.
+---@param description string|clua.ProgramDescription
+---@return string
+function programs.fingerprint(description)
+  if type(description) == "table" and (description.binary or description.il) then
+    local bytes = check.value(description.binary or description.il, "string", "a program's bytes")
+    return core.hash(("%s\0%s"):format(description.options or "", bytes))
+  end
+  return require("clua.program.fingerprint").of(checked(description))
 end
 
 ---@param context clua.Context

@@ -1,61 +1,76 @@
 --- Writes headers into the text that includes them, for PoCL-Remote, which sends a server none.
 local check = require "clua.check"
+local tokens = require "clua.program.tokens"
 
 local inline = {}
 
 local LONGEST_TEXT = 64 << 20
+local ENDS_BRANCH = { elif = true, elifdef = true, elifndef = true, ["else"] = true, endif = true }
+local TOO_DEEP =
+  '#error "a remote device cannot take a header that includes itself again and again"'
 
----@param sources clua.Sources
+---@class clua.Inlining
+---@field headers table<string, string> by the name in quotes
+---@field open table<string, true> the headers that are being written
+---@field parts string[]
+---@field size integer
+
+--- A header that is reached from within itself is written once more, since its guard decides whether
+--- that counts, but without its own headers.
+---@param state clua.Inlining
 ---@param text string
----@param out { size: integer, [integer]: string }
----@param open table<integer, true> the headers that are being written
-local function expand(sources, text, out, open)
-  local file, number = nil, 1
-  out.size = out.size + #text
-  if out.size > LONGEST_TEXT then
-    check.fail(
-      "with its headers written out for a remote device, the program is over %d MiB",
-      LONGEST_TEXT >> 20
-    )
-  end
-  for line in text:gmatch "([^\n]*)\n?" do
-    local first, name = line:match '^#line (%d+) (".*")'
-    local before, header, after = line:match '^(.-)#include "clua_header_(%d+)%.h"(.*)'
-    local index = tonumber(header)
-    file, number = name or file, first and tonumber(first) or number + 1
-    if index and not open[index] then
-      local contents, once = sources.headers[index]:gsub("#%s*pragma%s+once", "")
-      out[#out + 1] = before
-        .. (
-          once > 0 and ("\n#ifndef CLUA_ONCE_%d\n#define CLUA_ONCE_%d"):format(index, index) or ""
-        )
-      open[index] = true
-      expand(sources, contents, out, open)
-      open[index] = nil
-      out[#out + 1] = ("%s#line %d %s\n%s"):format(
-        once > 0 and "#endif\n" or "",
-        number - 1,
-        file,
-        after
+---@param is_repeat? boolean
+local function expand(state, text, is_repeat)
+  local parts, position = state.parts, 1
+  local file, offset = nil, 0 -- from the lines of the text to those of the file
+  local function add(part)
+    parts[#parts + 1], state.size = part, state.size + #part + 16
+    if state.size > LONGEST_TEXT then
+      check.fail(
+        "with its headers written out for a remote device, the program is over %d MiB",
+        LONGEST_TEXT >> 20
       )
-    else
-      out[#out + 1] = index and before .. after or line
-    end
-    -- The branch that just ended may have been skipped, with the #line after a header in it.
-    if file and (line:find "^%s*#%s*endif" or line:find "^%s*#%s*el") and not line:find "\\$" then
-      out[#out + 1] = ("#line %d %s"):format(number, file)
     end
   end
+  for _, directive in ipairs(tokens.outline(text)) do
+    local name = directive.subject --[[@as string]]
+    local header = directive.name == "include" and state.headers[name]
+    local first, quoted = tokens.line_marker(text, directive)
+    if header or first or ENDS_BRANCH[directive.name] then
+      local _, breaks = text:sub(directive.from, directive.to):gsub("\n", "")
+      local next_line = directive.line + breaks + 1
+      add(text:sub(position, header and directive.from - 1 or directive.to))
+      position = directive.to + 1
+      if header and is_repeat then
+        add(TOO_DEEP)
+      elseif header then
+        local was_open = state.open[name]
+        state.open[name] = true
+        expand(state, header, was_open)
+        state.open[name] = was_open
+      end
+      if first then
+        file, offset = quoted, first - next_line
+      elseif file then
+        -- A branch that just ended may have been skipped, with the #line after a header in it.
+        add(("\n#line %d %s"):format(next_line + offset, file))
+      end
+    end
+  end
+  add(text:sub(position))
 end
 
 ---@param sources clua.Sources
 ---@return clua.Sources
 function inline.headers(sources)
-  local units = {}
+  local units, headers = {}, {}
+  for index, name in ipairs(sources.header_names) do
+    headers['"' .. name .. '"'] = sources.headers[index]
+  end
   for index, unit in ipairs(sources.units) do
-    local out = { size = 0 }
-    expand(sources, unit, out, {})
-    units[index] = table.concat(out, "\n") .. "\n"
+    local state = { headers = headers, open = {}, parts = {}, size = 0 }
+    expand(state, unit)
+    units[index] = table.concat(state.parts)
   end
   return setmetatable({ units = units, headers = {}, header_names = {} }, { __index = sources })
 end

@@ -1,6 +1,7 @@
 --- The macros that go before a program's own text.
 local check = require "clua.check"
 local core = require "clua.core"
+local tokens = require "clua.program.tokens"
 
 local prelude = {}
 
@@ -19,9 +20,8 @@ local function macro_text(name, value)
     local text = require("clua.numbers").format(value)
     return SPECIAL_FLOATS[text] or text
   end
-  -- Any of these would reach into the lines that follow.
-  local code = value:gsub("\\.", ""):gsub('%b""', ""):gsub("/%*.-%*/", "")
-  if value:find "[\0\r\n]" or value:find "\\%s*$" or value:find "%?%?/%s*$" or code:find "/%*" then
+  -- A directive on the next line must still be one.
+  if value:find "[\0\r\n]" or #tokens.outline(("#define X %s\n#"):format(value)) ~= 2 then
     check.fail("define %s must be one line, with no open comment or final backslash", name)
   end
   return value
@@ -40,36 +40,6 @@ function prelude.defines(defines)
     if defines[name] then
       lines[#lines + 1] = ("#define %s %s\n"):format(name, macro_text(name, defines[name]))
     end
-  end
-  return table.concat(lines)
-end
-
----@param text string
----@return boolean
-local function declares_vfloat(text)
-  return (text:find "vfloat%d*%s*;" or text:find "define%s+vfloat" or text:find "%-D%s*vfloat")
-    ~= nil
-end
-
---- With no precision given, a program that uses `vfloat` without declaring it gets the default.
---- They are macros so that the driver reports the real type of a parameter.
----@param precision string?
----@param default string
----@param text string all of the program
----@return string
-function prelude.precision(precision, default, text)
-  if not precision and (not text:find("vfloat", 1, true) or declares_vfloat(text)) then
-    return ""
-  end
-  local is_double = (precision or default) == "double"
-  local lines =
-    { is_double and "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n#define CLUA_DOUBLE 1\n" or "" }
-  for _, lanes in ipairs { "", "2", "3", "4", "8", "16" } do
-    lines[#lines + 1] = ("#define vfloat%s %s%s\n"):format(
-      lanes,
-      is_double and "double" or "float",
-      lanes
-    )
   end
   return table.concat(lines)
 end

@@ -1,9 +1,10 @@
---- Gathers the text of a program. clua finds the headers itself and hands them to the driver from
---- memory: `-I` cannot name a folder with a space, and the cache must know every header reached.
-local check = require "clua.check"
-local core = require "clua.core"
-local files = require "clua.files"
-local prelude = require "clua.program.prelude"
+--- Writes a program as the driver gets it. clua finds the headers itself and hands them over from
+--- memory, under names of its own: `-I` cannot name a folder with a space, and the cache must know
+--- every header reached. Every line keeps its number, so a directive that needs several lines in
+--- its place becomes the `#include` of a header that holds them.
+local precision = require "clua.program.precision"
+local reach = require "clua.program.reach"
+local tokens = require "clua.program.tokens"
 
 local sources = {}
 
@@ -14,19 +15,18 @@ local sources = {}
 ---@field headers string[]
 ---@field options string
 ---@field name? string for reports
----@field complete boolean false if the driver may read files that are not listed here
+---@field complete boolean false if the build may depend on more than this
 
----@class clua.SourceFile
----@field name string as messages show it
----@field text string
----@field folder? string where its own includes are looked for first
----@field depth? integer how many includes led to it
+---@class clua.Writing
+---@field state clua.Reach
+---@field result clua.Sources
+---@field files clua.SourceFile[] those that are included, in the order of first mention
+---@field slots table<clua.SourceFile, integer> the index of each among the headers
+---@field guards table<string, integer> for the files that may be read only once, by identity
+---@field edits table<clua.SourceFile, clua.Edit[]>
 
----@class clua.Gathering: clua.Sources
----@field named table<string, string>
----@field folders string[]
----@field macros table<string, string|false> header names; false where a macro has several
----@field aliases table<string, string> the driver's name for each header found
+--- What makes a build depend on more than its text.
+local UNREPEATABLE = { "__DATE__", "__TIME__", "__TIMESTAMP__", "__has_embed" }
 
 ---@param name string
 ---@param line integer
@@ -38,212 +38,275 @@ function sources.line_directive(name, line)
   return ('#line %d "%s"\n'):format(line, escaped)
 end
 
----@param path string
----@return clua.SourceFile
-local function read_source(path)
-  local text, problem = files.read(path)
-  if not text then
-    check.fail("cannot read %s", problem)
-  end
-  return { name = path, text = text, folder = files.folder_of(path) }
+---@param writing clua.Writing
+---@param text string
+---@return integer slot
+local function add_header(writing, text)
+  local slot = #writing.result.headers + 1
+  writing.result.headers[slot] = text
+  writing.result.header_names[slot] = ("clua_header_%d.h"):format(slot)
+  return slot
 end
 
---- Returns a name that is the same however the header was reached, and a way to read it.
----@param state clua.Gathering
----@param name string
----@param from clua.SourceFile
----@return string? identity
----@return (fun(): clua.SourceFile)?
-local function locate(state, name, from)
-  local function in_memory(text)
-    return "memory:" .. name, function()
-      return { name = name, text = text }
+---@param writing clua.Writing
+---@param slot integer
+---@return string
+local function include_line(writing, slot)
+  return ('#include "%s"'):format(writing.result.header_names[slot])
+end
+
+--- One line that does what these do, and reports errors at the directive.
+---@param writing clua.Writing
+---@param site clua.Site
+---@param lines string[]
+---@return string
+local function as_one_line(writing, site, lines)
+  if #lines == 1 then
+    return lines[1]
+  end
+  local place = sources.line_directive(site.file.name, site.directive.line)
+  return include_line(
+    writing,
+    add_header(writing, place .. table.concat(lines, "\n" .. place) .. "\n")
+  )
+end
+
+--- What is wrong with an include only matters if the preprocessor reaches it.
+---@param message string
+---@return string
+local function error_line(message)
+  return ('#error "%s"'):format((message:gsub('[%c"]', "'")))
+end
+
+---@param writing clua.Writing
+---@param site clua.Site
+---@param choice clua.Choice
+---@return string
+local function write_choice(writing, site, choice)
+  local file = choice.file
+  if not file or file.problem then
+    return error_line(
+      file and file.problem or "cannot find the header " .. choice.header:sub(2, -2)
+    )
+  elseif not writing.slots[file] then
+    writing.slots[file] = add_header(writing, "")
+    table.insert(writing.files, file)
+  end
+  local lines = { include_line(writing, writing.slots[file]) }
+  if site.directive.name == "import" then
+    table.insert(lines, 1, "#define CLUA_ONCE_" .. writing.guards[file.identity])
+  end
+  return as_one_line(writing, site, lines)
+end
+
+--- For a name that comes from macros, the compiler picks among all that they may give.
+---@param writing clua.Writing
+---@param site clua.Site
+---@return string
+local function write_include(writing, site)
+  local directive = site.directive
+  local choices = directive.choices --[[@as clua.Choice[] ]]
+  if choices[1] and not choices[1].test then
+    return write_choice(writing, site, choices[1])
+  end
+  local operand = tokens.spell(tokens.list(site.file.text, directive), 3)
+  local cause = directive.is_too_hard and "has more expansions than clua can follow"
+    or "does not expand to a header's name by the program's own macros"
+  local refusal = error_line(("#%s %s %s"):format(directive.name, operand, cause))
+  if #choices == 0 then
+    return refusal
+  end
+  local lines = {}
+  for index, choice in ipairs(choices) do
+    lines[#lines + 1] = (index == 1 and "#if " or "#elif ") .. choice.test
+    lines[#lines + 1] = write_choice(writing, site, choice)
+  end
+  return as_one_line(
+    writing,
+    site,
+    table.move({ "#else", refusal, "#endif" }, 1, 3, #lines + 1, lines)
+  )
+end
+
+--- Tells the includes of macros which definition is in force.
+---@param directive clua.Directive
+---@return string
+local function marker_lines(directive)
+  local marker = require("clua.program.macros").marker(directive.subject)
+  return ("#undef %s\n#define %s %d\n"):format(marker, marker, directive.number)
+end
+
+--- A macro's marker is saved and restored with it.
+---@param writing clua.Writing
+---@param site clua.Site
+---@return string?
+local function write_macro_pragma(writing, site)
+  local list = tokens.list(site.file.text, site.directive)
+  local name = list[5] and list[5].text:match '^"(.*)"$'
+  local macro = writing.state.macros[name]
+  if macro and macro.definitions then
+    local marker = require("clua.program.macros").marker(name)
+    local second = ('#pragma %s("%s")'):format(site.directive.subject, marker)
+    return as_one_line(writing, site, { tokens.spell(list), second })
+  end
+end
+
+--- The line that takes the directive's place, if it needs one.
+---@param writing clua.Writing
+---@param file clua.SourceFile
+---@param directive clua.Directive
+---@return string?
+local function write_directive(writing, file, directive)
+  local pragma = directive.name == "pragma" and directive.subject
+  if directive.choices then
+    return write_include(writing, { file = file, directive = directive })
+  elseif directive.number then
+    local original = file.text:sub(directive.from, directive.to) .. "\n"
+    local lines = { original, marker_lines(directive) }
+    return as_one_line(writing, { file = file, directive = directive }, lines)
+  elseif pragma == "once" then
+    return "#define CLUA_ONCE_" .. writing.guards[file.identity]
+  elseif pragma == "push_macro" or pragma == "pop_macro" then
+    return write_macro_pragma(writing, { file = file, directive = directive })
+  end
+end
+
+---@param writing clua.Writing
+---@param file clua.SourceFile
+---@return string
+local function write_file(writing, file)
+  local own = writing.edits[file] or {}
+  local edits = table.move(own, 1, #own, 1, {})
+  for _, directive in ipairs(file.directives) do
+    local line = write_directive(writing, file, directive)
+    if line then
+      edits[#edits + 1] = { from = directive.from, to = directive.to, text = line }
+    end
+    for _, answer in ipairs(directive.answers or {}) do
+      edits[#edits + 1] = answer
     end
   end
-  if state.named[name] then
-    return in_memory(state.named[name])
+  -- The empty line ends a last line that ends in a backslash.
+  local text = sources.line_directive(file.name, 1) .. tokens.edit(file.text, edits) .. "\n\n"
+  local guard = writing.guards[file.identity]
+  if guard then
+    local form =
+      "#if !defined CLUA_ONCE_%d || !defined CLUA_READ_%d\n#define CLUA_READ_%d\n%s#endif\n"
+    return form:format(guard, guard, guard, text)
   end
-  for index = 0, #state.folders do
-    local folder = state.folders[index] or from.folder
-    local path = folder and files.join(folder, name)
-    if path and core.stat(path) == "file" then
-      return core.real_path(path), function()
-        return read_source(path)
+  return text
+end
+
+--- The compiler may get one file under several names, so `#pragma once` and `#import` become guards.
+---@param state clua.Reach
+---@return table<string, integer>
+local function number_guards(state)
+  local marked, guards = {}, {}
+  for _, file in ipairs(state.files) do
+    for _, directive in ipairs(file.directives) do
+      if directive.name == "pragma" and directive.subject == "once" then
+        marked[#marked + 1] = file
+      elseif directive.name == "import" then
+        for _, choice in ipairs(directive.choices) do
+          marked[#marked + 1] = choice.file
+        end
       end
     end
   end
-  if core.shipped_kernel(name) then
-    return in_memory(core.shipped_kernel(name))
+  for number, file in ipairs(marked) do
+    guards[file.identity] = number
   end
+  return guards
 end
 
-local DEEPEST = 64
-local translate
-
---- A missing header is only an error if the preprocessor reaches it, so it becomes an `#error`.
----@param state clua.Gathering
----@param name string
----@param from clua.SourceFile
----@param line integer of the directive
----@return string alias
-local function add_header(state, name, from, line)
-  local identity, read = locate(state, name, from)
-  if state.aliases[identity] then
-    return state.aliases[identity]
-  end
-  local index = #state.header_names + 1
-  local alias = ("clua_header_%d.h"):format(index)
-  state.header_names[index], state.headers[index] = alias, ""
-  if identity and read then
-    state.aliases[identity] = alias
-    if from.depth == DEEPEST then
-      check.fail("%s:%d: headers are nested more than %d deep", from.name, line, DEEPEST)
-    end
-    local header = read()
-    header.depth = (from.depth or 0) + 1
-    state.headers[index] = translate(state, header)
-  else
-    state.headers[index] = sources.line_directive(from.name, line)
-      .. ('#error "cannot find the header %s"\n'):format((name:gsub('[\\"]', "?")))
-  end
-  return alias
-end
-
----@param state clua.Gathering
----@param text string
-local function note_macros(state, text)
-  for name, value in text:gmatch "#[ \t]*define[ \t]+([%w_]+)[ \t]+([^\n]*)" do
-    local header = value:match '^"([^"]+)"' or value:match "^<([^>]+)>" or false
-    state.macros[name] = (state.macros[name] == nil or state.macros[name] == header) and header
-  end
-end
-
---- The file's text as the driver gets it, with the same line numbers.
----@param state clua.Gathering
+--- Clang takes `/*` in a message for the start of a comment only where it skips the directive, so
+--- there is no telling what the lines after it are.
 ---@param file clua.SourceFile
----@return string
-function translate(state, file)
-  file.text = file.text:gsub("^\xEF\xBB\xBF", ""):gsub("\r\n?", "\n")
-  if file.text:find("\0", 1, true) then
-    check.fail("%s holds a zero byte, so it is no source text; is it saved as UTF-16?", file.name)
-  end
-  local text = file.text
-  note_macros(state, text)
-  if text:find("__has_include", 1, true) then
-    state.complete = false
-  end
-  local line, counted = 1, 1
-  text = text:gsub("()#[ \t]*include%f[^%w_][ \t]*([^\n]*)", function(position, operand)
-    local name, rest = operand:match '^"([^"]+)"(.*)'
-    if not name then
-      name, rest = operand:match "^<([^>]+)>(.*)"
-    end
-    if not name then
-      name, rest = operand:match "^([%w_]*)(.*)"
-      name = state.macros[name]
-    end
-    local before = file.text:sub(math.max(1, position - 200), position - 1):match "[^\n]*$"
-    if not (before:find "^%s*$" or before:find "%*/%s*$") then
-      return nil -- inside a comment or a string
-    elseif not name then
-      state.complete = false
-      return nil
-    end
-    line, counted = line + select(2, file.text:sub(counted, position):gsub("\n", "")), position
-    return ('#include "%s"%s'):format(add_header(state, name, file, line), rest)
-  end)
-  -- The empty line ends a last line that ends in a backslash.
-  return sources.line_directive(file.name, 1) .. text .. "\n\n"
+---@param directive clua.Directive
+---@return boolean
+local function may_open_comment(file, directive)
+  return tokens.has_message(directive)
+    and tokens.contains("x" .. file.text:sub(directive.from, directive.to), "/*")
 end
 
---- Moves each `-I folder` from the options to `folders`.
----@param options string
----@param folders string[]
----@return string
-local function take_include_options(options, folders)
-  options = " " .. options
-  for _, operand in ipairs { '"([^"]*)"', "'([^']*)'", "(%S+)" } do
-    options = options:gsub("%s%-I%s*" .. operand, function(folder)
-      folders[#folders + 1] = folder
-      return ""
-    end)
+---@param state clua.Reach
+---@return boolean
+local function is_complete(state)
+  for _, word in ipairs(UNREPEATABLE) do
+    if state.notable[word] then
+      return false
+    end
   end
-  return options
+  for _, file in ipairs(state.files) do
+    for _, directive in ipairs(file.directives) do
+      if directive.name == "embed" or may_open_comment(file, directive) then
+        return false
+      end
+    end
+  end
+  return state.flags.are_known and not state.options.notable.__has_include
 end
 
----@param description clua.ProgramDescription
----@param folders string[]
----@return clua.SourceFile[]
-local function list_sources(description, folders)
-  local list, seen = {}, {}
-  for index, text in ipairs(check.strings(description.source, "source")) do
-    local name = index == 1 and "source" or "source " .. index
-    list[index] = { name = name, text = text, folder = "." }
-  end
-  local paths = check.strings(description.files, "files")
-  for _, folder in ipairs(check.strings(description.dirs, "dirs")) do
-    local names, problem = core.list_directory(folder)
-    if not names then
-      check.fail("cannot list %s", problem)
+---@param state clua.Reach
+---@param is_complete_build boolean
+---@return string
+local function write_options(state, is_complete_build)
+  local words = { "", table.unpack(state.flags.passed) }
+  for _, place in ipairs(is_complete_build and {} or state.search.places) do
+    if not place.store and not place.folder:find "[%s\"']" then
+      words[#words + 1] = "-I " .. place.folder
     end
-    table.sort(names)
-    for _, name in ipairs(names) do
-      paths[#paths + 1] = name:find "^[^.].*%.cl$" and files.join(folder, name) or nil
-    end
-    folders[#folders + 1] = folder
   end
-  for _, path in ipairs(paths) do
-    local identity = core.real_path(path) or path
-    list[#list + 1] = not seen[identity] and read_source(path) or nil
-    seen[identity] = true
-  end
-  if #list == 0 then
-    check.fail "a program needs source, files, or dirs with a .cl file"
-  end
-  return list
+  return table.concat(words, " ")
 end
 
 ---@param description clua.ProgramDescription
 ---@param default_precision string
 ---@return clua.Sources
 function sources.gather(description, default_precision)
-  local folders = check.strings(description.include, "include")
-  ---@type clua.Gathering
-  local state = {
+  local state = reach.read(description)
+  local complete = is_complete(state)
+  local result = {
     units = {},
     header_names = {},
     headers = {},
-    options = take_include_options(description.options or "", folders),
-    complete = true,
-    named = description.headers or {},
-    folders = folders,
-    macros = {},
-    aliases = {},
+    options = write_options(state, complete),
+    name = state.sources[1].name,
+    complete = complete,
   }
-  for name, text in pairs(state.named) do
-    check.value(name, "string", "each key of headers")
-    check.value(text, "string", "header " .. name)
-  end
-  local defines = prelude.defines(description.defines or {})
-  note_macros(state, defines)
-  local texts = {}
-  for index, file in ipairs(list_sources(description, folders)) do
-    state.name = state.name or file.name
-    texts[index] = translate(state, file)
-    folders[#folders + 1] = not state.complete and file.folder or nil
-  end
+  local types, checks, edits = precision.apply(state, description.precision, default_precision)
+  local writing = {
+    state = state,
+    result = result,
+    files = {},
+    slots = {},
+    guards = number_guards(state),
+    edits = edits,
+  }
 
-  local all = table.concat(texts) .. table.concat(state.headers) .. defines .. state.options
-  local start = sources.line_directive("defines", 1)
-    .. defines
-    .. prelude.precision(description.precision, default_precision, all)
+  local start, texts = {}, {}
+  for _, directive in ipairs(state.options.directives) do
+    if directive.number then
+      start[#start + 1] = marker_lines(directive)
+    end
+  end
+  start[#start + 1] = write_file(writing, state.defines) .. types
+  if #state.forced.directives > 0 then
+    start[#start + 1] = write_file(writing, state.forced)
+  end
+  for index, file in ipairs(state.sources) do
+    texts[index] = write_file(writing, file)
+  end
+  for _, file in ipairs(writing.files) do -- the list grows on the way
+    result.headers[writing.slots[file]] = write_file(writing, file)
+  end
+  if checks ~= "" then
+    checks = sources.line_directive("precision", 1) .. checks
+  end
   for index, text in ipairs(description.link and texts or { table.concat(texts) }) do
-    state.units[index] = start .. text
+    result.units[index] = table.concat(start) .. text .. checks
   end
-  for _, folder in ipairs(state.complete and {} or folders) do
-    state.options = state.options .. (folder:find "%s" and "" or " -I " .. folder)
-  end
-  return state
+  return result
 end
 
 return sources

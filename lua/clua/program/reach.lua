@@ -1,0 +1,329 @@
+--- Reads a program's sources, and every header that they may reach under any conditions.
+local check = require "clua.check"
+local core = require "clua.core"
+local files = require "clua.files"
+local flags = require "clua.program.flags"
+local prelude = require "clua.program.prelude"
+local search = require "clua.program.search"
+local tokens = require "clua.program.tokens"
+
+local reach = {}
+
+---@class clua.SourceFile: clua.Found
+---@field text string
+---@field directives clua.Directive[]
+---@field notable table<string, integer> as tokens.outline gives them
+---@field problem? string why it cannot be compiled
+---@field looks_further? boolean it has an `#include_next`, or asks about one
+
+--- A header that a directive may name.
+---@class clua.Choice: clua.Expansion
+---@field test? string nil if the name is written out
+---@field file? clua.SourceFile nil if there is no such header
+
+---@class clua.Directive
+---@field choices? clua.Choice[] of an include
+---@field is_too_hard? boolean for an include whose macros could not be followed
+---@field number? integer of a `#define`, among the definitions of a macro in a header's name
+---@field answers? clua.Edit[] that answer its `__has_include`
+
+---@class clua.Site
+---@field file clua.SourceFile
+---@field directive clua.Directive
+
+---@class clua.Macro
+---@field sites clua.Site[] its `#define` directives
+---@field parsed integer how many of those are in `definitions`
+---@field definitions clua.Definition[] that differ
+---@field numbers table<string, integer> of each definition, by its text
+---@field users clua.Site[] includes to expand again if it gains a definition
+
+---@class clua.Reach
+---@field flags clua.Flags
+---@field search clua.Search
+---@field options clua.SourceFile the `-D` options
+---@field defines clua.SourceFile
+---@field forced clua.SourceFile the `-include` options
+---@field sources clua.SourceFile[]
+---@field files clua.SourceFile[] all of the above, and the headers
+---@field headers table<string, clua.SourceFile>
+---@field macros table<string, clua.Macro>
+---@field notable table<string, true> over all files
+---@field budget { steps: integer } for expanding macros
+---@field pending clua.Site[] includes of macros that are yet to be expanded
+---@field is_pending table<clua.Site, true>
+
+local INCLUDES = { include = true, include_next = true, import = true }
+local FIRST_STEPS, STEPS_PER_DIRECTIVE = 500000, 100
+
+---@param state clua.Reach
+---@param found clua.Found
+---@return clua.SourceFile
+local function add_file(state, found)
+  local file = found --[[@as clua.SourceFile]]
+  local text, problem = found.text, nil
+  if not text then
+    text, problem = files.read(file.name)
+  end
+  file.text = tokens.clean(text or "")
+  file.directives, file.notable = tokens.outline(file.text)
+  if not text then
+    file.problem = "cannot read " .. problem
+  elseif text:find("\0", 1, true) then
+    file.problem = file.name
+      .. " holds a zero byte, so it is no source text; is it saved as UTF-16?"
+  elseif file.notable["/*"] then
+    file.problem = ("%s:%d: unterminated /* comment"):format(file.name, file.notable["/*"])
+  end
+  if file.problem then
+    file.text, file.directives, file.notable = "", {}, {}
+  end
+  state.files[#state.files + 1] = file
+  return file
+end
+
+--- What a header includes depends on the folder that it was found in, which a link can change, and
+--- with `#include_next` on how far the search had come.
+---@param state clua.Reach
+---@param site clua.Site
+---@param header string
+---@return clua.SourceFile?
+local function header_for(state, site, header)
+  if header == "__FILE__" then
+    return site.file
+  end
+  local found = search.find(state.search, header, site.file, site.directive.name == "include_next")
+  if not found then
+    return nil
+  end
+  local folder = not found.text and core.real_path(found.beside.folder) or ""
+  local key = found.identity .. "\0" .. folder
+  local first = state.headers[key]
+  if first and first.position ~= found.position and first.looks_further then
+    key = ("%s\0%d"):format(key, found.position or 0)
+  end
+  if not state.headers[key] then
+    local file = add_file(state, found)
+    state.headers[key], file.looks_further = file, file.notable.__has_include_next ~= nil
+    for _, directive in ipairs(file.directives) do
+      file.looks_further = file.looks_further or directive.name == "include_next"
+    end
+  end
+  return state.headers[key]
+end
+
+---@param state clua.Reach
+---@param name string
+---@return clua.Macro
+local function macro_called(state, name)
+  state.macros[name] = state.macros[name] or { sites = {}, parsed = 0 }
+  return state.macros[name]
+end
+
+--- Numbers the macro's `#define` directives, which marks it as part of a header's name.
+---@param macro clua.Macro
+---@return clua.Definition[]
+local function definitions_of(macro)
+  macro.definitions, macro.numbers = macro.definitions or {}, macro.numbers or {}
+  for index = macro.parsed + 1, #macro.sites do
+    local site = macro.sites[index]
+    local list = tokens.list(site.file.text, site.directive)
+    local text = tokens.spell(list, 3)
+    if not macro.numbers[text] then
+      table.insert(macro.definitions, require("clua.program.macros").parse(list))
+      macro.numbers[text] = #macro.definitions
+    end
+    site.directive.number = macro.numbers[text]
+  end
+  macro.parsed = #macro.sites
+  return macro.definitions
+end
+
+--- The header names that `operand` may expand to; nil if they cannot be listed.
+---@param state clua.Reach
+---@param operand clua.Token[]
+---@param user? clua.Site to expand again when a macro gains a definition
+---@return clua.Expansion[]?
+function reach.expansions(state, operand, user)
+  local used = {}
+  return require("clua.program.macros").expansions(operand, function(name)
+    local macro = macro_called(state, name)
+    if user and not used[name] then
+      used[name], macro.users = true, macro.users or {}
+      table.insert(macro.users, user)
+    end
+    return definitions_of(macro)
+  end, state.budget)
+end
+
+---@param state clua.Reach
+---@param site clua.Site
+local function expand_include(state, site)
+  local list = tokens.list(site.file.text, site.directive)
+  local choices = reach.expansions(state, table.move(list, 3, #list, 1, {}), site)
+  site.directive.choices, site.directive.is_too_hard = choices or {}, not choices
+  for _, choice in ipairs(site.directive.choices) do
+    choice.file = header_for(state, site, choice.header)
+  end
+end
+
+---@param state clua.Reach
+---@param site clua.Site
+local function postpone(state, site)
+  if not state.is_pending[site] then
+    state.is_pending[site] = true
+    table.insert(state.pending, site)
+  end
+end
+
+---@param state clua.Reach
+---@param file clua.SourceFile
+local function follow(state, file)
+  state.budget.steps = state.budget.steps + STEPS_PER_DIRECTIVE * #file.directives
+  for token in pairs(file.notable) do
+    state.notable[token] = true
+  end
+  for _, directive in ipairs(file.directives) do
+    local subject = directive.subject or ""
+    if directive.name == "define" then
+      local macro = macro_called(state, subject)
+      table.insert(macro.sites, { file = file, directive = directive })
+      for _, user in ipairs(macro.users or {}) do
+        postpone(state, user)
+      end
+      macro.users = nil
+    elseif INCLUDES[directive.name] then
+      local site = { file = file, directive = directive }
+      if subject:find '^".+"$' or subject:find "^<.+>$" then
+        directive.choices = { { header = subject, file = header_for(state, site, subject) } }
+      else
+        postpone(state, site)
+      end
+    end
+  end
+end
+
+--- A header may define more for a macro to expand to, so this goes on until nothing is new.
+---@param state clua.Reach
+local function follow_all(state)
+  local followed = 0
+  repeat
+    while followed < #state.files do
+      followed = followed + 1
+      follow(state, state.files[followed])
+    end
+    local pending = state.pending
+    state.pending, state.is_pending = {}, {}
+    for _, site in ipairs(pending) do
+      expand_include(state, site)
+    end
+  until followed == #state.files
+end
+
+---@param state clua.Reach
+---@param name string
+---@param text string
+---@return clua.SourceFile
+local function add_text(state, name, text)
+  return add_file(
+    state,
+    { name = name, identity = "text:" .. name, text = text, beside = { folder = "." } }
+  )
+end
+
+---@param description clua.ProgramDescription
+---@return string[]
+local function source_paths(description)
+  local paths = check.strings(description.files, "files")
+  for _, folder in ipairs(check.strings(description.dirs, "dirs")) do
+    local names, problem = core.list_directory(folder)
+    if not names then
+      check.fail("cannot list %s", problem)
+    end
+    table.sort(names)
+    for _, name in ipairs(names) do
+      local path = files.join(folder, name)
+      if name:find "^[^.].*%.[cC][lL]$" and core.stat(path) ~= "directory" then
+        paths[#paths + 1] = path
+      end
+    end
+  end
+  return paths
+end
+
+---@param state clua.Reach
+---@param description clua.ProgramDescription
+---@return clua.SourceFile[]
+local function add_sources(state, description)
+  local list, seen = {}, {}
+  for index, text in ipairs(check.strings(description.source, "source")) do
+    list[index] = add_text(state, index == 1 and "source" or "source " .. index, text)
+  end
+  for _, path in ipairs(source_paths(description)) do
+    local found = search.on_disk(path)
+    if not seen[found.identity] then
+      seen[found.identity] = true
+      list[#list + 1] = add_file(state, found)
+    end
+  end
+  if #list == 0 then
+    check.fail "a program needs source, files, or dirs with a .cl file"
+  end
+  return list
+end
+
+---@param description clua.ProgramDescription
+---@param given table<string, string[]> the folders in its options
+---@return clua.Search
+local function search_for(description, given)
+  for name, text in pairs(description.headers or {}) do
+    check.value(name, "string", "each key of headers")
+    check.value(text, "string", "header " .. name)
+  end
+  local folders = check.strings(description.include, "include")
+  local dirs = check.strings(description.dirs, "dirs")
+  for _, more in ipairs { given["-I"], dirs, given["-isystem"], given["-idirafter"] } do
+    table.move(more, 1, #more, #folders + 1, folders)
+  end
+  return search.new(description.headers or {}, given["-iquote"], folders)
+end
+
+---@param description clua.ProgramDescription
+---@return clua.Reach
+function reach.read(description)
+  local options = flags.read(description.options or "")
+  local state = {
+    flags = options,
+    search = search_for(description, options.folders),
+    files = {},
+    headers = {},
+    macros = {},
+    notable = {},
+    budget = { steps = FIRST_STEPS },
+    pending = {},
+    is_pending = {},
+  } --[[@as clua.Reach]]
+  local forced = {}
+  for index, path in ipairs(options.forced) do
+    if path:find '[%c"]' then
+      check.fail("-include cannot take the name %s", core.describe(path))
+    end
+    forced[index] = ('#include "%s"\n'):format(path)
+  end
+  state.options = add_text(state, "options", options.defines)
+  state.defines = add_text(state, "defines", prelude.defines(description.defines or {}))
+  state.forced = add_text(state, "-include", table.concat(forced))
+  state.sources = add_sources(state, description)
+  for _, file in ipairs(state.files) do
+    if file.problem then
+      check.fail("%s", file.problem)
+    end
+  end
+  follow_all(state)
+  if state.notable.__has_include or state.notable.__has_include_next then
+    require("clua.program.presence").answer(state, reach.expansions)
+  end
+  return state
+end
+
+return reach
