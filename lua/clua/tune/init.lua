@@ -1,8 +1,11 @@
 --- cl.tune and cl.tuned.
-local build = require "clua.program.build"
 local check = require "clua.check"
 local core = require "clua.core"
+local journals = require "clua.tune.journal"
+local operands = require "clua.tune.operands"
+local outputs = require "clua.tune.outputs"
 local programs = require "clua.program"
+local sources = require "clua.program.sources"
 local spaces = require "clua.tune.space"
 local store = require "clua.tune.store"
 local trial = require "clua.tune.trial"
@@ -37,8 +40,11 @@ local function check_options(options)
       check.fail("cl.tune needs the option %s", name)
     end
   end
-  if (options.expected == nil) == (options.reference == nil) then
-    check.fail "cl.tune needs either `expected` values or the parameters of a `reference`"
+  if not (options.expected or options.reference) then
+    check.fail "cl.tune needs `expected` values or the parameters of a `reference`"
+  end
+  if type(options.range) == "table" and options.range.group and options.parameters.group then
+    check.fail "the range has a group, so the values of the parameter `group` would not be tried"
   end
   require("clua.testing.compare").allclose(0, 0, options.tolerance)
   return options
@@ -48,44 +54,41 @@ end
 ---@return clua.Context
 local function context_of(arguments)
   for _, argument in ipairs(arguments) do
-    if check.kind(argument) == "array" or check.kind(argument) == "buffer" then
+    if operands.is_memory(argument) then
       return argument.context
     end
   end
   return core.default_context()
 end
 
---- Text for a value, that differs whenever the value does.
----@param value any
+--- Changes whenever the code does that this description builds in this context.
+---@param context clua.Context
+---@param description clua.ProgramDescription
 ---@return string
-local function fingerprint(value)
-  local kind = check.kind(value)
-  if kind == "array" or kind == "buffer" then
-    return core.hash(value:bytes()) .. fingerprint(value.shape)
-  elseif kind == "table" then
-    local parts = {}
-    for index, key in ipairs(check.sorted_keys(value)) do
-      parts[index] = ("%s=%s"):format(key, fingerprint(value[key]))
-    end
-    return core.hash(table.concat(parts, ","))
+local function fingerprint(context, description)
+  local function text(precision)
+    return table.concat(sources.gather(description, precision).units)
   end
-  return kind == "function" and core.hash(string.dump(value, true)) or tostring(value)
+  local code = programs.fingerprint(description)
+  if context.precision ~= "single" and text(context.precision) ~= text "single" then
+    return core.hash(code .. context.precision) -- it takes its `vfloat` from the context
+  end
+  return code
 end
 
---- Outcomes only carry over to a search of the same code on the same device and data.
----@param space clua.Workspace
+--- An outcome only carries over to a run of the same code on the same device and data. This is the
+--- part of that which all candidates share.
+---@param search clua.TuneSearch
 ---@return string
-local function job_of(space)
-  local options, context = space.options, space.context
-  local code = build.key(context, programs.gather(context, trial.description(options.program, {})))
-  return fingerprint {
-    code or options.program,
-    context.device.name,
-    options.name,
+local function job_of(search)
+  local options, context = search.options, search.context
+  return journals.key {
+    core.version,
+    context.device.driver_version,
     options.kernel or "",
-    options.range,
     options.arguments,
-    space.expected,
+    search.expected,
+    search.reference or {},
     options.tolerance or {},
   }
 end
@@ -108,37 +111,66 @@ local function print_progress(outcome, done, total, best)
   )
 end
 
----@param space clua.Workspace
+--- An error as the fault of a candidate. Ctrl-C is none, and ends the search.
+---@param problem any
+---@return string
+local function reason_to_skip(problem)
+  if tostring(problem):find "interrupted!?$" then
+    error(problem, 0)
+  end
+  return tostring(problem)
+end
+
+--- Tries a candidate, unless the journal knows how that ends.
+---@param search clua.TuneSearch
 ---@param journal clua.Journal
+---@param job string
 ---@param parameters table<string, any>
 ---@param best number
 ---@return clua.Outcome
-local function outcome_of(space, journal, parameters, best)
-  local label = spaces.label(parameters)
-  local known = journal.outcomes[label]
-  if known then
-    return {
-      parameters = parameters,
-      seconds = known.seconds,
-      problem = known.problem,
-      resumed = true,
-    }
+---@return clua.Winner? winner what to store, should this one be the best
+local function try(search, journal, job, parameters, best)
+  local case, code, key
+  local is_ready, problem = pcall(function()
+    case = trial.case(search, parameters)
+    code = fingerprint(search.context, case.description)
+    local made = {}
+    for position, argument in pairs(search.options.arguments) do
+      if type(argument) == "function" then
+        made[position] = case.arguments[position]
+      end
+    end
+    key = journals.key { job, code, parameters, case.range, made }
+  end)
+  if not is_ready then
+    return { parameters = parameters, problem = reason_to_skip(problem) }
   end
-  journal:add { started = label }
-  local ran, result = pcall(trial.run, space, parameters, best)
-  if type(result) == "table" then
-    journal:remove()
-    check.fail("%s", result.fatal or tostring(result))
-  elseif not ran and tostring(result):find "interrupted!$" then
-    error(result, 0) -- Ctrl-C under the stock interpreter
+
+  local result, is_resumed = journal.results[key], journal.results[key] ~= nil
+  if not result then
+    journal:start(key)
+    local ran, seconds, kernel = pcall(trial.run, search, case, best)
+    if not ran and type(seconds) == "table" and seconds.fatal then
+      journal:finish(key, {})
+      check.fail("%s", seconds.fatal)
+    end
+    result = ran and { seconds = seconds, kernel = kernel } or { problem = reason_to_skip(seconds) }
+    journal:finish(key, result)
   end
   local outcome = {
     parameters = parameters,
-    seconds = ran and result or nil,
-    problem = not ran and result or nil,
+    seconds = result.seconds,
+    problem = result.problem,
+    resumed = is_resumed or nil,
   }
-  journal:add { label = label, seconds = outcome.seconds, problem = outcome.problem }
-  return outcome
+  return outcome,
+    {
+      program = trial.description(search.options.program, {}),
+      fingerprint = code,
+      kernel = result.kernel,
+      parameters = parameters,
+      seconds = result.seconds,
+    }
 end
 
 ---@param options clua.TuneOptions
@@ -147,31 +179,30 @@ function tune.tune(options)
   options = check_options(options)
   local path, deadline =
     options.store or DEFAULT_STORE, core.clock() + (options.seconds or math.huge)
-  store.prepare(path)
+  store.prepare(path, options.name)
   local candidates = spaces.new(options.parameters, options.where)
-  ---@type clua.Workspace
-  local space =
-    { options = options, context = context_of(options.arguments), originals = {}, copies = {} }
-  space.expected = trial.expected(space)
-  local journal <close> = store.journal(path, job_of(space))
+  local context = context_of(options.arguments)
+  ---@type clua.TuneSearch
+  local search =
+    { options = options, context = context, expected = outputs.expected(options.expected) }
+  search.reference = options.reference and trial.outputs(search, options.reference)
+  local job = job_of(search)
+  local journal <close> = journals.open(path, options.name, context.device)
   local progress = options.progress ~= false
     and (options.progress == true and print_progress or options.progress or print_progress)
 
-  local outcomes, best, best_candidate = {}, nil, nil
+  local outcomes, best, best_candidate, winner = {}, nil, nil, nil
   for candidate in
     spaces.walk(candidates, function()
       return best_candidate
     end)
   do
-    local outcome = outcome_of(
-      space,
-      journal,
-      spaces.parameters(candidates, candidate),
-      best and best.seconds or math.huge
-    )
+    local parameters = spaces.parameters(candidates, candidate)
+    local outcome, entry = try(search, journal, job, parameters, best and best.seconds or math.huge)
     outcomes[#outcomes + 1] = outcome
     if outcome.seconds and (not best or outcome.seconds < best.seconds) then
-      best, best_candidate = outcome, candidate
+      best, best_candidate, winner = outcome, candidate, entry
+      search.first_right = search.first_right or parameters
     end
     if progress then
       progress(outcome, #outcomes, #candidates.candidates, best)
@@ -182,18 +213,11 @@ function tune.tune(options)
   end
 
   local is_complete = #outcomes == #candidates.candidates
-  if best then
-    local kernel <close> = trial.kernel(space, best.parameters)
-    local winner = {
-      program = trial.description(options.program, {}),
-      kernel = kernel.name,
-      parameters = best.parameters,
-      seconds = best.seconds,
-    }
-    store.save(path, options.name, space.context.device, winner)
+  if winner then
+    store.save(path, options.name, context.device, winner)
   end
   if is_complete then
-    journal:remove()
+    journal:discard()
   end
   if not best then
     return check.fail(
@@ -218,13 +242,17 @@ end
 function tune.tuned(name, options)
   options = check.options(options, { store = "string", context = "context" })
   local context = options.context or core.default_context()
-  local winner = store.load(
-    options.store or DEFAULT_STORE,
-    check.value(name, "string", "the name"),
-    context.device
-  )
-  local kernel =
-    context:program(trial.description(winner.program, winner.parameters)):kernel(winner.kernel)
+  local path = options.store or DEFAULT_STORE
+  local winner = store.load(path, check.value(name, "string", "the name"), context.device)
+  local description = trial.description(winner.program, winner.parameters)
+  if winner.fingerprint and winner.fingerprint ~= fingerprint(context, description) then
+    check.fail(
+      "the program of '%s' has changed since its result was stored in %s: tune again",
+      name,
+      path
+    )
+  end
+  local kernel = context:program(description):kernel(winner.kernel)
   if winner.parameters.group == nil then
     return kernel, winner.parameters
   end

@@ -1,4 +1,4 @@
---- The file of winners, and beside it the journal of a search that has not ended.
+--- The file of winners.
 local check = require "clua.check"
 local core = require "clua.core"
 local files = require "clua.files"
@@ -34,7 +34,7 @@ local function with_floats_restored(value)
   if type(value) ~= "table" then
     return value
   elseif value["$float"] then
-    return NOT_FINITE[value["$float"]] or tonumber(value["$float"])
+    return assert(NOT_FINITE[value["$float"]] or tonumber(value["$float"]))
   end
   local copy = {}
   for key, item in pairs(value) do
@@ -43,35 +43,54 @@ local function with_floats_restored(value)
   return copy
 end
 
---- Keys in order, so that the file changes no more than its contents do.
+local EXACT_NUMBER = {
+  __tojson = function(number)
+    return (numbers.format(number[1]):gsub("inf", "1e999"))
+  end,
+}
+
+--- A copy that dkjson writes whole, and with its keys in order, so that the file changes no more
+--- than its contents do. Left alone it rounds numbers to 14 digits, and takes {n = 2} for a list.
 ---@param value any
 ---@return any
-local function in_order(value)
-  if type(value) ~= "table" then
+local function for_writing(value)
+  if type(value) == "number" then
+    return setmetatable({ value }, EXACT_NUMBER)
+  elseif type(value) ~= "table" or value == json.null then
     return value
   end
-  for _, item in pairs(value) do
-    in_order(item)
+  local copy = {}
+  for key, item in pairs(value) do
+    copy[key] = for_writing(item)
   end
-  return value[1] == nil and setmetatable(value, { __jsonorder = check.sorted_keys(value) })
-    or value
+  local json_type = (getmetatable(value) or {}).__jsontype
+  return setmetatable(copy, { __jsontype = json_type, __jsonorder = check.sorted_keys(copy) })
 end
 
+---@param value any
+---@return boolean
+local function is_object(value)
+  return type(value) == "table" and value ~= json.null and value[1] == nil
+end
+
+--- An empty file is a store without results, which is how taking the lock makes a new one.
 ---@param path string
+---@param text string
 ---@return table
-local function read(path)
-  if not core.stat(path) then
+local function parse(path, text)
+  if text == "" then
     return { format = FORMAT, version = VERSION, kernels = {} }
   end
-  local text, problem = files.read(path)
-  local decoded, contents = pcall(json.decode, text or check.fail("cannot read %s", problem))
-  if
-    not decoded
-    or type(contents) ~= "table"
-    or contents.format ~= FORMAT
-    or type(contents.kernels) ~= "table"
-  then
-    return check.fail("%s is damaged, or is no file of tuning results", path)
+  local decoded, contents, stop, problem = pcall(json.decode, text, 1, json.null)
+  if decoded and not problem and text:find("%S", stop) then
+    problem = "there is more text after its end"
+  end
+  if not decoded or problem or not is_object(contents) or contents.format ~= FORMAT then
+    local detail = problem and ": " .. problem or ""
+    check.fail("%s is damaged, or is no file of tuning results%s", path, detail)
+  elseif type(contents.version) ~= "number" then
+    local found = contents.version == nil and "none" or json.encode(contents.version)
+    check.fail('%s is damaged: "version" must be a number without quotes, got %s', path, found)
   elseif contents.version ~= VERSION then
     check.fail(
       "%s has format version %s, and this clua reads version %d",
@@ -79,37 +98,79 @@ local function read(path)
       contents.version,
       VERSION
     )
+  elseif not is_object(contents.kernels) then
+    check.fail('%s is damaged: "kernels" must be an object', path)
   end
   return contents
 end
 
+--- The lock lasts until the file is closed. Readers take one too, because a file that cannot be
+--- renamed is overwritten.
+---@param path string
+---@param mode "read"|"write"
+---@return file*
+local function lock(path, mode)
+  if (core.stat(path) or "file") ~= "file" then
+    check.fail("%s is no regular file, so it cannot hold tuning results", path)
+  end
+  local file, problem = core.lock_file(path, mode)
+  return file
+    or check.fail("cannot %s tuning results: %s", mode == "read" and mode or "store", problem)
+end
+
+---@param path string
+---@param file file*
+---@param name string
+---@return table contents
+---@return table by_device the entries of this name, as a part of the contents
+local function read(path, file, name)
+  local text, problem = file:read "a"
+  local contents = parse(path, text or check.fail("cannot read %s: %s", path, problem))
+  contents.kernels[name] = contents.kernels[name] or {}
+  if not is_object(contents.kernels[name]) then
+    check.fail("%s is damaged at '%s'", path, name)
+  end
+  return contents, contents.kernels[name]
+end
+
 --- Raises now what would otherwise stop the result from being saved after the search.
 ---@param path string
-function store.prepare(path)
-  read(path)
+---@param name string
+function store.prepare(path, name)
+  if core.stat(path) then
+    local file <close> = lock(path, "write")
+    read(path, file, name)
+    return
+  end
   local made, problem = files.make_folder(files.folder_of(path))
-  return made or check.fail("cannot store tuning results: %s", problem)
+  if not made then
+    check.fail("cannot store tuning results: %s", problem)
+  end
 end
 
 ---@class clua.Winner
 ---@field program clua.ProgramDescription
+---@field fingerprint? string of the code that was verified; clua 0.1.0 stored none
 ---@field kernel string
 ---@field parameters table<string, any>
 ---@field seconds number
 
+--- Changes one entry, and leaves all else as it is, whatever other processes save meanwhile.
 ---@param path string
 ---@param name string
 ---@param device clua.Device
 ---@param winner clua.Winner
 function store.save(path, name, device, winner)
-  local contents = read(path)
-  contents.kernels[name] = contents.kernels[name] or {}
   local entry = with_floats_tagged(winner)
   entry.seconds, entry.driver = winner.seconds, device.driver_version
-  contents.kernels[name][device.name] = entry
-  local written, problem =
-    files.replace(path, json.encode(in_order(contents), { indent = true }), "\n")
-  return written or check.fail("cannot store tuning results: %s", problem)
+  local file <close> = lock(path, "write")
+  local contents, by_device = read(path, file, name)
+  by_device[device.name] = entry
+  local text = json.encode(for_writing(contents), { indent = true }) --[[@as string]]
+  local written, problem = files.replace(path, text, "\n")
+  if not written then
+    check.fail("cannot store tuning results: %s", problem)
+  end
 end
 
 ---@param path string
@@ -117,69 +178,20 @@ end
 ---@param device clua.Device
 ---@return clua.Winner
 function store.load(path, name, device)
-  local by_device = read(path).kernels[name]
-  local winner = type(by_device) == "table" and with_floats_restored(by_device[device.name])
-  if not winner then
-    return check.fail(
-      "%s has no result for '%s' on %s: run cl.tune there first",
-      path,
-      name,
-      device.name
-    )
-  elseif
-    type(winner) ~= "table"
-    or type(winner.program) ~= "table"
-    or type(winner.parameters) ~= "table"
-  then
-    check.fail("%s is damaged at '%s'", path, name)
+  local entry
+  if core.stat(path) then
+    local file <close> = lock(path, "read")
+    entry = select(2, read(path, file, name))[device.name]
   end
-  return winner
-end
-
----@class clua.Journal
----@field outcomes table<string, { seconds?: number, problem?: string }> of earlier runs, by label
----@field file file*
----@field path string
-local Journal = {}
-Journal.__index = Journal
-
---- A line of JSON for each start and each outcome. One start without an outcome may have been
---- Ctrl-C; two mean that the candidate takes the process down.
----@param path string of the store
----@param job string changes whenever earlier outcomes no longer hold
----@return clua.Journal
-function store.journal(path, job)
-  local self, starts =
-    setmetatable({ outcomes = {}, path = ("%s.%s.journal"):format(path, job:sub(1, 12)) }, Journal),
-    {}
-  for line in (files.read(self.path) or ""):gmatch "[^\n]+" do
-    local entry = json.decode(line)
-    if type(entry) == "table" and entry.started then
-      starts[entry.started] = (starts[entry.started] or 0) + 1
-      self.outcomes[entry.started] = starts[entry.started] > 1
-          and { problem = "it crashed or hung twice" }
-        or nil
-    elseif type(entry) == "table" and entry.label then
-      self.outcomes[entry.label] = { seconds = entry.seconds, problem = entry.problem }
-    end
+  if entry == nil then
+    check.fail("%s has no result for '%s' on %s: run cl.tune there first", path, name, device.name)
   end
-  local file, problem = io.open(self.path, "a")
-  self.file = file or check.fail("cannot store tuning results: %s", problem)
-  return self
-end
-
----@param entry table
-function Journal:add(entry)
-  self.file:write("\n", json.encode(entry) --[[@as string]]) -- after a line that may be cut short
-  self.file:flush()
-end
-
-function Journal:remove()
-  os.remove(self.path)
-end
-
-function Journal:__close()
-  self.file:close()
+  local is_valid = is_object(entry)
+    and is_object(entry.program)
+    and is_object(entry.parameters)
+    and type(entry.kernel) == "string"
+  local is_restored, winner = pcall(with_floats_restored, entry)
+  return is_valid and is_restored and winner or check.fail("%s is damaged at '%s'", path, name)
 end
 
 return store

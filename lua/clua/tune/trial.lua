@@ -1,19 +1,29 @@
 --- Verifying and timing one candidate.
 local bench = require "clua.measure.bench"
 local check = require "clua.check"
-local compare = require "clua.testing.compare"
 local core = require "clua.core"
+local modes = require "clua.launch.modes"
+local operands = require "clua.tune.operands"
+local outputs = require "clua.tune.outputs"
+local spaces = require "clua.tune.space"
 
 local trial = {}
 
---- The arguments, with a copy of each array and buffer for the candidates to work on. The user's
---- own are never passed to one. Tables become arrays, so that no upload is timed.
----@class clua.Workspace
+---@class clua.TuneSearch
 ---@field options clua.TuneOptions
 ---@field context clua.Context
----@field originals table<integer, clua.Array>
----@field copies table<integer, clua.Array>
----@field expected? table<integer, any>
+---@field expected table<string, any> by operand name
+---@field reference? table<string, clua.TunedOutput> what the reference left
+---@field first_right? table<string, any> the parameters of the first candidate that passed
+---@field first_outputs? table<string, clua.TunedOutput> what that one left
+
+--- A candidate, with the range and the arguments that the user's functions give for it.
+---@class clua.TunedCase
+---@field parameters table<string, any>
+---@field description clua.ProgramDescription
+---@field range integer|clua.Range
+---@field arguments any[]
+---@field count integer of the arguments
 
 ---@param description string|clua.ProgramDescription
 ---@param parameters table<string, any>
@@ -58,122 +68,102 @@ local function for_candidate(value, parameters)
   return value
 end
 
---- Restores the copies, and returns a function that launches the candidate on them.
----@param space clua.Workspace
----@param kernel clua.Kernel
+--- In checked mode a new `cl.empty` holds poison. Otherwise it may be the buffer in which an
+--- earlier candidate left the right values.
+---@param search clua.TuneSearch
 ---@param parameters table<string, any>
----@return function
-local function prepare(space, kernel, parameters)
-  local given, arguments, copy_of = space.options.arguments, {}, {}
-  for position = 1, #given do
-    local argument, parameter =
-      for_candidate(given[position], parameters), kernel.parameters[position]
-    local class = check.kind(argument)
-    if
-      class == "array"
-      or class == "buffer"
-      or class == "table" and parameter and parameter.kind == "pointer"
-    then
-      local original = class == "table"
-          and (space.originals[position] or space.context:array(argument, parameter.type))
-        or class == "buffer" and argument:view(parameter and parameter.type or "uchar")
-        or argument
-      copy_of[argument] = copy_of[argument] or original:copy()
-      space.originals[position], space.copies[position] = original, copy_of[argument]
-      argument = copy_of[argument]
-    end
-    arguments[position] = argument
+---@return clua.TunedCase
+function trial.case(search, parameters)
+  local _ <close> = modes.checked_scope(true)
+  local options, arguments = search.options, {}
+  for position = 1, #options.arguments do
+    arguments[position] = for_candidate(options.arguments[position], parameters)
   end
-  local range = trial.grouped(for_candidate(space.options.range, parameters), parameters)
-  return function()
-    kernel(range, table.unpack(arguments, 1, #given))
-  end
+  return {
+    parameters = parameters,
+    description = trial.description(options.program, parameters),
+    range = trial.grouped(for_candidate(options.range, parameters), parameters),
+    arguments = arguments,
+    count = #options.arguments,
+  }
 end
 
----@param space clua.Workspace
----@param parameters table<string, any>
+---@param search clua.TuneSearch
+---@param case clua.TunedCase
 ---@return clua.Kernel
-function trial.kernel(space, parameters)
-  local program = space.context:program(trial.description(space.options.program, parameters))
+local function kernel_of(search, case)
+  local program = search.context:program(case.description)
   local names = program:kernels()
-  if not space.options.kernel and #names ~= 1 then
+  if not search.options.kernel and #names ~= 1 then
     check.fail("choose a kernel with kernel=; the program has: %s", table.concat(names, ", "))
   end
-  return program:kernel(space.options.kernel or names[1])
+  return program:kernel(search.options.kernel or names[1])
 end
 
---- What the candidates must leave in memory, by argument position.
----@param space clua.Workspace
----@return table<integer, any>
-function trial.expected(space)
-  local options = space.options
-  if options.expected then
-    return options.expected
-  end
-  local reference = options.reference --[[@as table]]
-  local kernel = trial.kernel(space, reference)
-  prepare(space, kernel, reference)()
-  local expected = {}
-  for position, copy in pairs(space.copies) do
-    expected[position] = kernel.parameters[position].writes and copy or nil
-  end
-  return expected
+---@param kernel clua.Kernel
+---@param case clua.TunedCase
+---@param memory clua.TunedOperands
+local function launch(kernel, case, memory)
+  kernel(case.range, table.unpack(memory.arguments, 1, case.count))
 end
 
---- Raises unless the outputs are right. A fault of the search itself comes back as a table.
----@param space clua.Workspace
-local function verify(space)
-  local is_vacuous = true
-  for position, expected in pairs(space.expected) do
-    if not space.copies[position] then
-      error { fatal = ("expected[%s] is for no array among the arguments"):format(position) }
-    end
-    local agree, report =
-      compare.allclose(expected, space.copies[position], space.options.tolerance)
-    if not agree then
-      error(("argument %d is wrong: %s"):format(position, report), 0)
-    end
-    is_vacuous = is_vacuous
-      and compare.allclose(expected, space.originals[position], space.options.tolerance)
-  end
-  if is_vacuous then
-    error { fatal = "the arguments already hold the expected values, so any kernel would pass" }
+--- What a launch with these parameters leaves in memory.
+---@param search clua.TuneSearch
+---@param parameters table<string, any>
+---@return table<string, clua.TunedOutput>
+function trial.outputs(search, parameters)
+  local case = trial.case(search, parameters)
+  local kernel <close> = kernel_of(search, case)
+  local memory <close> = operands.new(kernel, case)
+  launch(kernel, case, memory)
+  return outputs.record(memory)
+end
+
+---@param search clua.TuneSearch
+---@param case clua.TunedCase
+---@param memory clua.TunedOperands
+local function verify(search, case, memory)
+  outputs.verify(search, memory)
+  if search.first_outputs then
+    local labels = spaces.label(search.first_right) .. " and " .. spaces.label(case.parameters)
+    outputs.verify_unlisted(search, memory, search.first_outputs, labels)
   end
 end
 
 local MOST_RUNS, LONGEST_TIMING, HOPELESS = 9, 0.1, 1.5
 
---- The median seconds of a candidate that gives the right result; raises for any other. Inputs are
---- restored before every run, and one that is far behind the best is not timed again.
----@param space clua.Workspace
----@param parameters table<string, any>
+--- Raises unless the candidate gives the right result, both in checked mode and as it is timed.
+--- Memory is restored before every run, and one that is far behind the best is not timed again.
+---@param search clua.TuneSearch
+---@param case clua.TunedCase
 ---@param best number seconds
----@return number
-function trial.run(space, parameters, best)
-  local kernel <close> = trial.kernel(space, parameters)
-  local launch = prepare(space, kernel, parameters)
-  local was_checked = core.checked(true)
-  local launched, problem = pcall(launch)
-  core.checked(was_checked)
-  if not launched then
-    error(problem, 0)
+---@return number seconds the median
+---@return string kernel its name
+function trial.run(search, case, best)
+  if search.first_right and not (search.reference or search.first_outputs) then
+    search.first_outputs = trial.outputs(search, search.first_right)
   end
-  verify(space)
+  local kernel <close> = kernel_of(search, case)
+  local memory <close> = operands.new(kernel, case)
+  do
+    local _ <close> = modes.checked_scope(true)
+    launch(kernel, case, memory)
+  end
+  verify(search, case, memory)
   local times, deadline = {}, core.clock() + LONGEST_TIMING
   bench.with_timer(function(time)
     repeat
-      for position, copy in pairs(space.copies) do
-        if kernel.parameters[position].writes then
-          copy:assign(space.originals[position])
-        end
-      end
-      times[#times + 1] = time(launch)
+      memory:restore()
+      times[#times + 1] = time(function()
+        launch(kernel, case, memory)
+      end)
       table.sort(times)
     until times[1] > HOPELESS * best
       or #times == MOST_RUNS
       or #times >= 3 and core.clock() > deadline
   end)
-  return times[(#times + 1) // 2]
+  verify(search, case, memory)
+  return times[(#times + 1) // 2], kernel.name
 end
 
 return trial
