@@ -135,10 +135,13 @@ describe("cl.load", function()
   end)
 
   it("reads from a pipe what another process saves into it", function()
+    -- The link is the spec's own, so that a save which replaced it would do no harm.
+    local folder <close> = support.folder()
     local pipeline = [[
-      "$0" -e 'cl.frombytes(("abc"):rep(1000000), "uchar"):save "/dev/stdout"' |
+      ln -s /proc/self/fd/1 out
+      "$0" -e 'cl.frombytes(("abc"):rep(1000000), "uchar"):save "out"' |
       "$0" -e 'print(cl.load("/dev/stdin"):bytes() == ("abc"):rep(1000000))']]
-    local result = support.execute { "sh", "-c", pipeline, support.command }
+    local result = support.execute { "sh", "-c", pipeline, support.command, cwd = folder.path }
     assert.equal("true\n", support.succeeds(result))
   end)
 
