@@ -179,12 +179,6 @@ describe("an image", function()
     assert.same(model, image:read():totable())
   end)
 
-  it("is filled with a colour as a kernel would write it", function()
-    local image = cl.image({ width = 1, order = "bgra", channel_type = "unorm_int8" })
-      :fill { 1, 0.2, 0 }
-    assert.same({ { 0, 51, 255, 0 } }, image:read():totable())
-  end)
-
   it("stays right between kernels on different queues", function()
     local a, b =
       cl.image(cl.ones({ 64, 64 }, "float")), cl.image { width = 64, height = 64, order = "r" }

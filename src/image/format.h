@@ -1,6 +1,8 @@
 /* OpenCL's kinds of image, channel orders and channel types, under clua's names. */
 #pragma once
 
+#include <string.h>
+
 #include "core/types.h"
 
 typedef struct ImageKind {
@@ -13,15 +15,17 @@ typedef struct ImageKind {
 typedef struct ChannelOrder {
     const char *name;
     cl_channel_order value;
-    int channels; /* padding included */
+    const char *channels; /* as they lie in memory: r, g, b, a, and x for padding */
+    bool is_srgb;
 } ChannelOrder;
 
 typedef struct ChannelType {
     const char *name;
     cl_channel_type value;
-    TypeId stored;  /* as an array shows it */
-    TypeId colour;  /* as a kernel sees it */
-    bool is_packed; /* one stored value holds all channels */
+    TypeId stored; /* as an array shows it */
+    TypeId colour; /* as a kernel sees it */
+    /* Where one stored value holds all channels: the bits of each, from red down to the lowest. */
+    int packed_bits[4];
 } ChannelType;
 
 /* Each ends with a null name. */
@@ -36,7 +40,7 @@ const ChannelType *channel_type_of(const cl_image_format *format);
 
 /* The stored values of one pixel. */
 static inline int values_per_pixel(const ChannelOrder *order, const ChannelType *type) {
-    return type->is_packed ? 1 : order->channels;
+    return type->packed_bits[0] ? 1 : (int)strlen(order->channels);
 }
 
 /* For a format of some extension, the most that it could be. */

@@ -6,12 +6,16 @@
 #include "core/options.h"
 #include "core/profile.h"
 #include "core/value.h"
+#include "image/colour.h"
 #include "image/image.h"
 #include "image/on_buffer.h"
 #include "memory/command.h"
 
 /* From this size on, a device with memory of its own is reached faster through a buffer. */
 #define WORTH_A_BUFFER (32 * MIB)
+
+/* The most memory that a fill takes beside the image. */
+#define LARGEST_TILE MIB
 
 typedef struct Region {
     size_t origin[3], size[3];
@@ -176,14 +180,14 @@ static void copy_from_buffer(lua_State *L, const Image *image, const Region *reg
         return array_drop(L);
     }
     Block *block = storage_read(L, array->storage);
+    size_t size = image_bytes(image, region->size);
     block_use(L, block, command->queue, false);
     block_use(L, image->block, command->queue, true);
-    command_end(
-        L, command, "write the image",
-        clEnqueueCopyBufferToImage(command->queue->handle, block->memory, image->block->memory,
-                                   memory_offset(array), region->origin, region->size,
-                                   command->wait.count, command->wait.events,
-                                   profile_event(L, "transfer", "image", array_bytes(array))));
+    command_end(L, command, "write the image",
+                clEnqueueCopyBufferToImage(
+                    command->queue->handle, block->memory, image->block->memory,
+                    memory_offset(array), region->origin, region->size, command->wait.count,
+                    command->wait.events, profile_event(L, "transfer", "image", size)));
 }
 
 static void require_size(lua_State *L, const Image *image, const Region *region, size_t given) {
@@ -294,16 +298,61 @@ int image_read(lua_State *L) {
     return 1;
 }
 
-static void check_colour(lua_State *L, const Image *image, cl_uint colour[4]) {
+static Colour check_colour(lua_State *L, const Image *image) {
+    Colour colour = {0};
     size_t count = lua_istable(L, 2) ? lua_rawlen(L, 2) : 4;
     if (count < 1 || count > 4) fail(L, "a colour has 1 to 4 channels, got %zu", count);
     for (size_t i = 0; i < count; i++, lua_pop(L, 1)) {
         if (lua_istable(L, 2)) lua_rawgeti(L, 2, (lua_Integer)i + 1);
         else lua_pushvalue(L, 2);
         const char *problem =
-            value_store(L, lua_gettop(L), &basic_types[image->type->colour], &colour[i]);
+            value_store(L, lua_gettop(L), &basic_types[image->type->colour], &colour.natural[i]);
         if (problem) fail(L, "channel %zu of the colour: %s", i + 1, problem);
     }
+    return colour;
+}
+
+/* Pushes at least `size` bytes of one pixel over and over. */
+static const Array *push_repeated(lua_State *L, Queue *queue, const char *pixel, size_t pixel_size,
+                                  size_t size) {
+    char pattern[128]; /* the widest that OpenCL takes, and PoCL's fastest */
+    size_t width = sizeof pattern % pixel_size == 0 ? sizeof pattern : pixel_size;
+    for (size_t i = 0; i < sizeof pattern; i++) pattern[i] = pixel[i % pixel_size];
+    size = (size + width - 1) / width * width;
+    const Array *array = array_push_bytes(L, queue->context, size);
+    Block *block = array->storage->block;
+    if (width != sizeof pattern) { /* three channels */
+        block_fill(L, block, 0, size, pattern, width);
+        return array;
+    }
+    /* block_fill would make this queue wait for the context's. */
+    block_use(L, block, queue, true);
+    command_end(L, &(Command){queue, {0}}, "fill the image",
+                clEnqueueFillBuffer(queue->handle, block->memory, pattern, width, 0, size, 0, NULL,
+                                    profile_event(L, "transfer", "fill", size)));
+    return array;
+}
+
+/* Copies the same tile of pixels to each part of the region. */
+static void fill_region(lua_State *L, const Image *image, const Region *region,
+                        const Colour *colour, const Command *command) {
+    char pixel[LARGEST_PIXEL];
+    size_t size = colour_encode(colour, image->order, image->type, pixel);
+    size_t tile[3], room = LARGEST_TILE / size;
+    for (int axis = 0; axis < 3; room /= tile[axis++])
+        tile[axis] = min_size(region->size[axis], room);
+    const Array *array = push_repeated(L, command->queue, pixel, size, image_bytes(image, tile));
+    for (size_t z = 0; z < region->size[2]; z += tile[2])
+        for (size_t y = 0; y < region->size[1]; y += tile[1])
+            for (size_t x = 0; x < region->size[0]; x += tile[0]) {
+                Region part = {{x, y, z}, {0}};
+                for (int axis = 0; axis < 3; axis++) {
+                    part.size[axis] = min_size(tile[axis], region->size[axis] - part.origin[axis]);
+                    part.origin[axis] += region->origin[axis];
+                }
+                copy_from_buffer(L, image, &part, array, command);
+            }
+    array_drop(L);
 }
 
 int image_fill(lua_State *L) {
@@ -311,14 +360,9 @@ int image_fill(lua_State *L) {
     lua_settop(L, 3);
     options_check(L, 3, region_options);
     Region region = check_region(L, 3, image);
-    _Alignas(cl_uint4) cl_uint colour[4] = {0};
-    check_colour(L, image, colour);
+    Colour colour = check_colour(L, image);
     Command command = command_check(L, 3, image->block->context);
-    block_use(L, image->block, command.queue, true);
-    command_end(L, &command, "fill the image",
-                fill_image(command.queue->handle, image->block->memory, colour, region.origin,
-                           region.size, command.wait.count, command.wait.events,
-                           profile_event(L, "transfer", "fill", image_bytes(image, region.size))));
+    fill_region(L, image, &region, &colour, &command);
     lua_settop(L, 1);
     return 1;
 }

@@ -12,3 +12,7 @@ string(REGEX MATCHALL "cl[A-Z][A-Za-z]+" wrapped "${calls}")
 list(APPEND wrapped malloc calloc realloc aligned_alloc posix_memalign free)
 list(TRANSFORM wrapped PREPEND LINKER:--wrap=)
 target_link_options(test_host PRIVATE ${wrapped})
+
+add_library(test_values MODULE test_values.c)
+set_target_properties(test_values PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(test_values PRIVATE clua_objects)
