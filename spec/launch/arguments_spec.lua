@@ -179,12 +179,6 @@ describe("a view as an argument", function()
     assert.same({ 1, 2, 2, 2, 2 }, x:totable())
   end)
 
-  it("keeps the writes through each of two strided views", function()
-    local m = cl.ones({ 2, 2 }, "int")
-    program.both(1, m[{ { 2, 1, -1 } }], m:transpose())
-    assert.same({ { 10, 1 }, { 2, 1 } }, m:totable())
-  end)
-
   it("may be a broadcast, as long as the kernel does not write to it", function()
     local sevens, x = cl.array({ 7 }):broadcast(3), cl.zeros(3, "int")
     program.shift(1, x, sevens, 3)

@@ -2,6 +2,7 @@
 #include "core/block.h"
 #include "core/value.h"
 #include "launch/launch.h"
+#include "launch/sharing.h"
 
 /* An array's struct fits a parameter's if what both know of the layout agrees. */
 static bool struct_fits(const Type *given, const Type *wanted) {
@@ -39,7 +40,10 @@ const Array *argument_memory(lua_State *L, int index, const Kernel *kernel,
     const Array *memory = object_test(L, index, &array_class);
     bool is_typed = memory;
     if (!memory) memory = object_test(L, index, &buffer_class);
-    if (!memory) return NULL;
+    if (!memory) {
+        if (lua_istable(L, index)) sharing_check_table(L, index, kernel, parameter);
+        return NULL;
+    }
     if (!memory->object.open)
         fail(L, "%sthe %s is closed", parameter->subject, is_typed ? "array" : "buffer");
     if (array_context(memory) != kernel->context)
@@ -54,6 +58,7 @@ const Array *argument_memory(lua_State *L, int index, const Kernel *kernel,
     const Block *block = memory->storage->block;
     if (block && block->mirror && block->mirror->scopes)
         fail(L, "%sthe memory is mapped: close the view from map() first", parameter->subject);
+    if (may_have_aliases(memory->storage)) sharing_check_aliases(L, index, kernel, parameter);
     return memory;
 }
 

@@ -1,6 +1,6 @@
 --- Launches with views that a plain pointer cannot describe. Such a view is copied, and copied back
---- after the kernel. Contiguous views that overlap must stay the same memory, so for those a second
---- kernel adds the offsets and calls the user's.
+--- after the kernel. Views that overlap must stay the same memory. If they are contiguous, a second
+--- kernel adds the offsets and calls the user's; otherwise the launch is refused.
 local check = require "clua.check"
 local core = require "clua.core"
 
@@ -10,44 +10,110 @@ local views = {}
 ---@class clua.ViewUse
 ---@field array clua.Array
 ---@field place clua.Placement
----@field positions integer[] of its parameters
----@field writer? clua.Parameter
----@field overlaps? boolean with another view, where one of the two may be written
+---@field positions integer[] of its parameters; none for memory that is reached by its address
+---@field writer? integer the position of a parameter that the kernel can write through
+---@field writes boolean whether a write to it is allowed and possible
+---@field stays? boolean in place, because it overlaps another view and one of the two is written
+---@field words? clua.Array the bits of `array`, where it is copied
 ---@field copy? clua.Array
----@field original? clua.Array
 ---@field argument? clua.Array|clua.Buffer what the driver gets
 
+---@param uses clua.ViewUse[]
+---@param array clua.Array
+---@param place clua.Placement
+---@return clua.ViewUse
+local function use_of(uses, array, place)
+  for _, use in ipairs(uses) do
+    if use.place.read_only == place.read_only and core.sharing(use.array, array) == "all" then
+      return use
+    end
+  end
+  uses[#uses + 1] = { array = array, place = place, positions = {}, writes = false }
+  return uses[#uses]
+end
+
 ---@param kernel clua.Kernel
+---@param range any
 ---@param arguments table
 ---@return clua.ViewUse[]
-local function find_uses(kernel, arguments)
-  local uses, by_key = {}, {}
+local function find_uses(kernel, range, arguments)
+  local uses = {}
   for position, parameter in ipairs(kernel.parameters) do
     local array = arguments[position]
     local class = core.class_of(array)
     if parameter.kind == "pointer" and (class == "array" or class == "buffer") then
       local place = core.placement(array)
-      local form = place.dense and ""
-        or table.concat(place.strides, ",") .. "/" .. table.concat(array.shape, ",")
-      local key = ("%p %d %d %s"):format(place.storage, place.first, place.stop, form)
-      if not by_key[key] then
-        by_key[key] = { array = array, place = place, positions = {} }
-        uses[#uses + 1] = by_key[key]
+      local use = use_of(uses, array, place)
+      table.insert(use.positions, position)
+      if parameter.writes and not use.writer then
+        use.writer, use.writes = position, not place.read_only
       end
-      table.insert(by_key[key].positions, position)
-      by_key[key].writer = by_key[key].writer or parameter.writes and parameter or nil
     end
   end
-  for _, a in ipairs(uses) do
-    for _, b in ipairs(uses) do
-      local meet = a ~= b
-        and a.place.storage == b.place.storage
-        and a.place.first < b.place.stop
-        and b.place.first < a.place.stop
-      a.overlaps = a.overlaps or meet and (a.writer or b.writer) ~= nil
-    end
+  for _, array in ipairs(type(range) == "table" and range.svm or {}) do
+    uses[#uses + 1] =
+      { array = array, place = core.placement(array), positions = {}, writes = true }
   end
   return uses
+end
+
+---@param parameter clua.Parameter
+---@return integer
+local function alignment_of(parameter)
+  local element = parameter.type
+  if type(element) == "string" then
+    return core.type_info(element).size
+  end
+  -- No struct needs more than the power of two in its size, or than its fields do.
+  local most, widest = element and element.size & -element.size or 1, nil
+  for _, field in ipairs(element and element.fields or {}) do
+    widest = math.max(widest or 1, alignment_of(field))
+  end
+  return math.min(most, widest or most)
+end
+
+--- Why the kernel cannot get the view where it lies, and the position of the parameter concerned.
+---@param kernel clua.Kernel
+---@param use clua.ViewUse
+---@return string?
+---@return integer?
+local function why_copied(kernel, use)
+  for _, position in ipairs(use.positions) do
+    local alignment = alignment_of(kernel.parameters[position])
+    if not use.place.dense then
+      return "is not contiguous", use.writer or position
+    elseif use.writer and not use.writes then
+      return "must not be written", use.writer
+    elseif use.place.first % alignment ~= 0 then
+      return ("does not start on a multiple of %d bytes"):format(alignment), position
+    end
+  end
+  return nil
+end
+
+--- Marks the views that must stay in place, and refuses the launch if one cannot.
+---@param kernel clua.Kernel
+---@param uses clua.ViewUse[]
+local function settle_overlaps(kernel, uses)
+  for _, use in ipairs(uses) do
+    for _, other in ipairs(uses) do
+      if use ~= other and (use.writes or other.writes) and core.sharing(use.array, other.array) then
+        use.stays = true
+        local reason, position = why_copied(kernel, use)
+        if reason then
+          local at = other.writer or other.positions[1]
+          check.fail(
+            "%sit overlaps %s, and the kernel can write to one of them: this view %s, so they "
+              .. "cannot be the same memory during the launch; pass a :copy() of one",
+            kernel.parameters[position].subject,
+            at and ("argument %d (%s)"):format(at, kernel.parameters[at].declaration)
+              or "an array of the option svm",
+            reason
+          )
+        end
+      end
+    end
+  end
 end
 
 ---@type table<clua.Kernel, clua.Kernel>
@@ -103,19 +169,20 @@ local function with_offsets(kernel)
   return check.fail("kernel '%s' cannot take views that overlap: %s", kernel.name, problem)
 end
 
+---@param kernel clua.Kernel
 ---@param use clua.ViewUse
-local function copy_back(use)
-  local copy = use.copy --[[@as clua.Array]]
-  if not use.original then
-    use.array:assign(copy)
-    return
-  end
-  local new <close>, target = core.words(copy), core.words(use.array)
-  local changed = new:ne(core.words(use.original))
-  if not use.place.read_only then
-    target:assign(require("clua").where(changed, new, target))
-  elseif changed:any() then
-    check.fail("%sthe kernel wrote to %s", use.writer.subject, use.place.read_only)
+local function copy_back(kernel, use)
+  local words, copy = use.words, use.copy
+  ---@cast words clua.Array
+  ---@cast copy clua.Array
+  if use.writes then
+    words:assign(copy)
+  elseif copy:ne(words):any() then
+    check.fail(
+      "%sthe kernel wrote to %s",
+      kernel.parameters[use.writer].subject,
+      use.place.read_only
+    )
   end
 end
 
@@ -124,44 +191,43 @@ end
 ---@param ... any
 ---@return clua.Event
 function views.launch(kernel, range, ...)
-  local arguments, offsets = table.pack(...), nil
-  local uses = find_uses(kernel, arguments)
+  local arguments, offsets = table.pack(...), {}
+  local uses = find_uses(kernel, range, arguments)
+  settle_overlaps(kernel, uses)
   for _, use in ipairs(uses) do
-    local place, argument = use.place, use.array
-    local is_guarded = use.writer and place.read_only
-    if place.dense and place.first > 0 and use.overlaps and not is_guarded then
-      offsets = offsets or {}
-      argument = core.whole_storage(argument)
-    elseif not place.dense or place.first > 0 or is_guarded then
-      use.array = core.class_of(argument) == "buffer" and argument:view "uchar" or argument
-      use.copy = use.array:copy()
-      -- Where another argument may write the same elements, only this one's changes go back.
-      use.original = use.writer and (use.overlaps or is_guarded) and use.copy:copy() or nil
-      argument = core.whole_storage(use.copy)
+    local place, offset = use.place, nil
+    local is_direct = place.dense and place.first == 0 and (use.writes or not use.writer)
+    local is_replaced = use.positions[1] and not is_direct
+    if is_replaced and use.stays then
+      use.argument, offset = core.whole_storage(use.array), place.first
+    elseif is_replaced then
+      use.words = core.words(use.array)
+      use.copy = use.words:copy()
+      use.argument = core.whole_storage(use.copy)
     end
-    for _, position in ipairs(use.positions) do
-      arguments[position] = argument
-      if offsets and argument ~= use.array and not use.copy then
-        offsets[position] = place.first
-      end
+    for _, position in ipairs(is_replaced and use.positions or {}) do
+      arguments[position], offsets[position] = use.argument, offset
     end
-    use.argument = argument
   end
-  if offsets then
+  local launched = kernel
+  if next(offsets) then
     for position = 1, arguments.n do
       offsets[position] = offsets[position] or 0
     end
-    kernel, arguments.n = with_offsets(kernel), arguments.n + 1
+    launched, arguments.n = with_offsets(kernel), arguments.n + 1
     arguments[arguments.n] = offsets
   end
-  local event = kernel:enqueue(range, table.unpack(arguments, 1, arguments.n))
-  for _, use in ipairs(uses) do
-    if use.copy and use.writer then
-      copy_back(use)
-    end
-    if use.copy then
-      use.copy:close()
-      use.argument:close()
+  local event = launched:enqueue(range, table.unpack(arguments, 1, arguments.n))
+  -- Every write goes back before a view that must not be written can raise its error.
+  for _, writes in ipairs { true, false } do
+    for _, use in ipairs(uses) do
+      if use.copy and use.writes == writes then
+        if use.writer then
+          copy_back(kernel, use)
+        end
+        use.copy:close()
+        use.argument:close()
+      end
     end
   end
   return event
