@@ -2,28 +2,7 @@ local cl = require "clua"
 local support = require "spec.support"
 local testing = require "spec.testing.support"
 
--- None of these needs a device, so they are quick. The gallery has the kernels that crash and hang.
-local PRELUDE = [[
-local function process() return require("clua.core").unique_suffix():match "^%d+" end
-local function crash() os.execute("kill -SEGV " .. process()) while true do end end
-local function hang() while true do end end
-local function note(text) local file <close> = io.open("notes", "a"); file:write(text, "\n") end
-]]
-
-local function project(specs, others)
-  local contents = others or {}
-  for name, text in pairs(specs) do
-    contents["spec/" .. name .. "_spec.lua"] = PRELUDE .. text
-  end
-  return support.folder(contents)
-end
-
-local function outcomes_of(specs, ...)
-  local folder <close> = project(specs)
-  local result = testing.outcomes { cwd = folder.path, ... }
-  result.notes = folder:read "notes"
-  return result
-end
+local project, outcomes_of = testing.project, testing.outcomes_of
 
 local function count_distinct(lines)
   local seen, count = {}, 0
@@ -85,17 +64,16 @@ describe("clua test", function()
       for _, name in ipairs {
         "before one",
         "before two",
-        "after one after_each",
+        "after one",
         "setup",
         "suite spec/b_spec.lua",
       } do
         assert.is_truthy(is_crash(outcomes[name]), name)
       end
       support.contains(outcomes["spec/c_spec.lua"], "syntax error")
-      assert.same(
-        { true, true, true },
-        { outcomes["after one"], outcomes.last, outcomes["other file"] }
-      )
+      support.contains(outcomes["after one"], "(in after_each)")
+      assert.equal("skipped: not run, because its block failed", outcomes["setup never"])
+      assert.same({ true, true }, { outcomes.last, outcomes["other file"] })
       assert.same({ 1, 9 }, { result.status, result.count })
     end)
 
@@ -213,7 +191,7 @@ describe("clua test", function()
         "not ok 2 - group fails",
         "not ok 3 - group crashes"
       )
-      support.contains(tap, "ok 4 - # SKIP group waits", "ok 5 - group ends", "1..5")
+      support.contains(tap, "ok 4 - group waits # SKIP", "ok 5 - group ends", "1..5")
       testing.run { "-j", "2", "-o", "junit", "-Xoutput", "report.xml", cwd = folder.path }
       local report = assert(require("pl.xml").parse(folder:read "report.xml", false, true))
       assert.same(

@@ -37,4 +37,38 @@ function testing.outcomes(arguments)
   return result
 end
 
+-- None of these needs a device, so they are quick. The gallery has the kernels that crash and hang.
+local PRELUDE = [[
+local function process() return require("clua.core").process_id() end
+local function crash() os.execute("kill -SEGV " .. process()) while true do end end
+local function hang() while true do end end
+local function note(text) local file <close> = io.open("notes", "a"); file:write(text, "\n") end
+]]
+
+-- A scratch folder with these spec files, each after the four lines above, and any other files.
+function testing.project(specs, others)
+  local contents = others or {}
+  for name, text in pairs(specs) do
+    contents["spec/" .. name .. "_spec.lua"] = PRELUDE .. text
+  end
+  return support.folder(contents)
+end
+
+-- The outcomes of such a project, with the `notes` that its specs made.
+function testing.outcomes_of(specs, ...)
+  local folder <close> = testing.project(specs)
+  local result = testing.outcomes { cwd = folder.path, ... }
+  result.notes = folder:read "notes"
+  return result
+end
+
+-- Declares a spec twice. Its body gets the option that chooses the mode.
+function testing.in_both_modes(name, body)
+  for _, mode in ipairs { "--jobs=1", "--in-process" } do
+    require("busted").it(("%s (%s)"):format(name, mode), function()
+      body(mode)
+    end)
+  end
+end
+
 return testing

@@ -1,5 +1,7 @@
 /* The clua command: a Lua state with clua loaded. The commands themselves are in clua.cli. */
+#include <fcntl.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <unistd.h>
 
 #include <lualib.h>
@@ -30,8 +32,25 @@ static int run(lua_State *L) {
     return 1;
 }
 
+/* Lua's print ignores a full device, and so would the exit status. */
+static void fail_if_output_was_lost(void) {
+    if (fflush(stdout) == 0 && !ferror(stdout)) return;
+    fputs("clua: cannot write to standard output\n", stderr);
+    fflush(NULL);
+    _exit(1);
+}
+
+/* Otherwise the next file to be opened would take the descriptor, and get the output. */
+static void keep_closed_output_unwritable(void) {
+    if (fcntl(STDOUT_FILENO, F_GETFD) >= 0) return;
+    int stand_in = open("/dev/null", O_RDONLY);
+    if (stand_in == STDIN_FILENO) dup2(stand_in, STDOUT_FILENO);
+}
+
 int main(int argc, char **argv) {
     (void)argc;
+    keep_closed_output_unwritable();
+    atexit(fail_if_output_was_lost);
     interrupt_set(INTERRUPT_EXITS);
     lua_State *L = luaL_newstate();
     if (!L) {

@@ -9,14 +9,42 @@
 
 #include "core/modules.h"
 
+static bool ends_with(const char *text, const char *end) {
+    size_t length = strlen(text);
+    return length >= strlen(end) && strcmp(text + length - strlen(end), end) == 0;
+}
+
+static bool is_library(const lua_Debug *frame) {
+    return strncmp(frame->source, MODULE_CHUNK_PREFIX, strlen(MODULE_CHUNK_PREFIX)) == 0 ||
+           (frame->source[0] == '@' && strstr(frame->source, "/luassert/"));
+}
+
+/* These call specs and event handlers, so no frame beyond them has to do with the error. */
+static bool is_busted(const lua_Debug *frame) {
+    return ends_with(frame->source, "/busted/core.lua") ||
+           ends_with(frame->source, "/mediator.lua");
+}
+
+static bool is_protected_call(lua_State *L, lua_Debug *frame) {
+    lua_getinfo(L, "n", frame);
+    return frame->name && (strcmp(frame->name, "pcall") == 0 || strcmp(frame->name, "xpcall") == 0);
+}
+
+/* A tail call to a Lua function erases its caller's frame. If the user's code comes right after
+ * such a gap, the erased frame may have been the user's too, and no line is better than that one.
+ */
 void find_user_location(lua_State *L, char location[LOCATION_SIZE]) {
     location[0] = '\0';
     lua_Debug frame;
-    for (int level = 1; !location[0] && lua_getstack(L, level, &frame); level++) {
-        lua_getinfo(L, "Sl", &frame);
-        bool ours = strncmp(frame.source, MODULE_CHUNK_PREFIX, strlen(MODULE_CHUNK_PREFIX)) == 0;
-        if (frame.currentline > 0 && !ours && !strstr(frame.source, "/luassert/"))
-            snprintf(location, LOCATION_SIZE, "%s:%d", frame.short_src, frame.currentline);
+    bool follows_gap = false;
+    for (int level = 1; lua_getstack(L, level, &frame); level++) {
+        lua_getinfo(L, "Slt", &frame);
+        if (frame.currentline > 0 && !is_library(&frame)) {
+            if (!follows_gap && !is_busted(&frame))
+                snprintf(location, LOCATION_SIZE, "%s:%d", frame.short_src, frame.currentline);
+            return;
+        }
+        follows_gap = frame.istailcall || (follows_gap && is_protected_call(L, &frame));
     }
 }
 

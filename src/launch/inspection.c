@@ -1,6 +1,7 @@
 #include "launch/inspection.h"
 
 #include <sched.h>
+#include <stdio.h>
 #include <time.h>
 
 #include "array/array.h"
@@ -15,7 +16,13 @@
 #define PATIENCE_SECONDS 10.0
 #define WARY_PATIENCE_SECONDS 1.0
 
-enum { KERNEL_VALUE = 1, LOCATION_VALUE = 2, NO_STAGE = -1 };
+enum {
+    KERNEL_VALUE = 1,
+    LOCATION_VALUE,
+    WITNESS_VALUE,
+    VALUE_COUNT = WITNESS_VALUE,
+    NO_STAGE = -1
+};
 
 struct Inspection {
     Object object;
@@ -157,8 +164,8 @@ Inspection *inspection_push(lua_State *L, int kernel_index, int first_argument) 
     Kernel *kernel = lua_touserdata(L, kernel_index);
     size_t count = (size_t)kernel->parameter_count;
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    Inspection *self =
-        object_push(L, &inspection_class, sizeof *self + count * (sizeof(Stage) + sizeof(int)), 2);
+    Inspection *self = object_push(
+        L, &inspection_class, sizeof *self + count * (sizeof(Stage) + sizeof(int)), VALUE_COUNT);
     self->context = context_retain(kernel->context);
     self->kernel = kernel;
     self->stage_of = (int *)(self->stages + count);
@@ -282,7 +289,7 @@ static bool push_fault(lua_State *L, const Inspection *self) {
 /* A user event that a script made is never waited for, and with `patient` unset nothing else that
  * might be one. */
 static bool comes_to_end(lua_State *L, const Inspection *self, bool patient) {
-    if (self->context->closed || !event_is_pending(self->chain.last)) return true;
+    if (!event_is_pending(self->chain.last)) return true;
     if (gates_pending(self->context->handle) || (!patient && any_overdue(L, self->context)))
         return false;
     clWaitForEvents(1, &self->chain.last);
@@ -309,18 +316,49 @@ static const Inspection *push_next_postponed(lua_State *L, bool patient) {
     return NULL;
 }
 
+/* Pushes the fault of the postponed inspection on top, with the line of its launch. An inspection
+ * keeps the driver's context and its own buffers, so this works after the context was closed. */
+static bool push_postponed_fault(lua_State *L) {
+    const Inspection *self = lua_touserdata(L, -1);
+    if (!succeeded(self->ran) || !push_fault(L, self)) return false;
+    lua_getiuservalue(L, -2, LOCATION_VALUE);
+    lua_insert(L, -2);
+    lua_concat(L, 2);
+    return true;
+}
+
 static void raise_postponed_faults(lua_State *L, bool patient) {
-    for (const Inspection *self; (self = push_next_postponed(L, patient)); array_drop(L)) {
-        if (self->context->closed || !succeeded(self->ran) || !push_fault(L, self)) continue;
-        lua_getiuservalue(L, -2, LOCATION_VALUE);
-        object_close(L, -3);
-        lua_insert(L, -2);
-        lua_concat(L, 2);
+    for (; push_next_postponed(L, patient); array_drop(L)) {
+        if (!push_postponed_fault(L)) continue;
+        object_close(L, -2);
         lua_error(L);
     }
 }
 
+/* Only a Lua state that closes with launches unsettled finalizes an open inspection. The exit
+ * status is then another program's, and all that is left is to say what happened. */
+static int testify(lua_State *L) {
+    lua_rawgeti(L, 1, 1);
+    const Inspection *self = lua_touserdata(L, -1);
+    if (self->object.open && comes_to_end(L, self, false) && push_postponed_fault(L))
+        fprintf(stderr, "clua: %s\n", lua_tostring(L, -1));
+    return 0;
+}
+
+/* The witness is younger than the inspection, and so is finalized before it. */
+static void add_witness(lua_State *L, int index) {
+    lua_createtable(L, 1, 1);
+    lua_pushvalue(L, index);
+    lua_rawseti(L, -2, 1);
+    lua_pushcfunction(L, testify);
+    lua_setfield(L, -2, "__gc");
+    lua_pushvalue(L, -1);
+    lua_setmetatable(L, -2);
+    lua_setiuservalue(L, index, WITNESS_VALUE);
+}
+
 static void postpone(lua_State *L, int index) {
+    add_witness(L, index);
     push_user_location(L);
     lua_setiuservalue(L, index, LOCATION_VALUE);
     int count = push_postponed(L);
@@ -351,10 +389,10 @@ void inspection_end(lua_State *L, int index, const Range *range, cl_event *event
 }
 
 /* core.settle_checks(): waits for the postponed launches that no user event holds up, and raises
- * their faults. Returns whether kernels may still be running. */
+ * their faults. Returns whether any are left. */
 static int settle_checks(lua_State *L) {
     raise_postponed_faults(L, true);
-    lua_pushboolean(L, state_get(L)->in_flight[0]);
+    lua_pushboolean(L, push_postponed(L) > 0);
     return 1;
 }
 

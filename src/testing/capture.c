@@ -48,7 +48,17 @@ static int path_of_file(lua_State *L) {
     return 1;
 }
 
+/* core.empty_file(file): from now on every writer appends, so that none leaves a hole. */
+static int empty_file(lua_State *L) {
+    int file = check_descriptor(L);
+    if (fcntl(file, F_SETFL, O_APPEND) != 0 || ftruncate(file, 0) != 0)
+        fail(L, "cannot empty the file of captured output: %m");
+    return 0;
+}
+
 void capture_open(lua_State *L) {
+    lua_pushcfunction(L, empty_file);
+    lua_setfield(L, -2, "empty_file");
     class_register(L, &redirection_class);
     lua_pushcfunction(L, redirect_output);
     lua_setfield(L, -2, "redirect_output");

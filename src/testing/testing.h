@@ -6,3 +6,6 @@
 void worker_open(lua_State *L);
 void capture_open(lua_State *L);
 void byte_order_open(lua_State *L);
+void settle_open(lua_State *L);
+void overlay_open(lua_State *L);
+void trampoline_open(lua_State *L);

@@ -64,10 +64,10 @@ function script.run(chunk, problem, ...)
 end
 
 ---@param arguments string[]
----@param position integer of the script, which may be missing
----@param chunks string[] given with -e
+---@param position integer
+---@param chunks string[]
 ---@return integer status
-function script.main(arguments, position, chunks)
+local function run_all(arguments, position, chunks)
   local path = arguments[position]
   _G.arg = table.move(arguments, 0, #arguments, path and -position or 0, {})
   for _, code in ipairs(chunks) do
@@ -86,6 +86,28 @@ function script.main(arguments, position, chunks)
   end
   local chunk, problem = load_script(path)
   return script.run(chunk, problem, table.unpack(arguments, position + 1)) and 0 or 1
+end
+
+--- Kernels may still be queued when a script ends or calls os.exit, and their faults are its own.
+---@param arguments string[]
+---@param position integer of the script, which may be missing
+---@param chunks string[] given with -e
+---@return integer status
+function script.main(arguments, position, chunks)
+  local exit, process = os.exit, core.process_id()
+  local function ends_cleanly()
+    local faults = core.process_id() == process and require("clua.testing.settle").faults(true)
+    return report(not faults, faults)
+  end
+  rawset(os, "exit", function(status, close)
+    local claims_success = status == nil or status == true or status == 0
+    if not ends_cleanly() and claims_success then
+      status = 1
+    end
+    return exit(status, close)
+  end)
+  local status = run_all(arguments, position, chunks)
+  return ends_cleanly() and status or 1
 end
 
 return script

@@ -131,8 +131,10 @@ function test.main(arguments)
   elseif settings.wants_help then
     local parser = require "busted.modules.cli" { output = "plainTerminal" }
     parser:set_name "clua test"
-    local options = select(2, parser:parse { "--help" }):match "OPTIONS:%s-\n(.-)%s*; re%-run"
-    io.write(USAGE, options or "", "\n")
+    -- Before 2.3, busted returns its help as an error, with advice after it.
+    local parsed, problem = parser:parse { "--help" }
+    local help = parsed and parsed.helpText or problem:gsub("; re%-run with .*", "")
+    io.write(USAGE, help:match "OPTIONS:%s-\n(.*%S)" or help, "\n")
     return 0
   end
   if settings.sanitize then

@@ -1,5 +1,7 @@
 --- What `require "clua.busted"` does: it adds assertions to luassert, and turns checked mode on.
+local check = require "clua.check"
 local core = require "clua.core"
+local settle = require "clua.testing.settle"
 
 local busted = {}
 
@@ -16,15 +18,23 @@ local ASSERTIONS = {
 
 --- A string in place of the options, or after them, is the user's own message, as in luassert.
 --- The function also learns whether the assertion is negated.
+---@param name string
 ---@param entry { module: string, name: string, count: integer }
 ---@return function
-local function assertion(entry)
+local function assertion(name, entry)
   local count = entry.count
   return function(state, given)
-    local arguments, message = table.move(given, 1, count, 1, {}), given[count + 1]
-    if type(arguments[count]) == "string" then
-      arguments[count], message = nil, arguments[count]
+    local last, message = given.n, nil
+    while last > 0 and given[last] == nil do
+      last = last - 1
     end
+    if last >= count and type(given[last]) == "string" then
+      last, message = last - 1, given[last]
+    end
+    if last > count then
+      check.fail("%s takes at most %d arguments and a message, got %d", name, count, given.n)
+    end
+    local arguments = table.move(given, 1, last, 1, {})
     arguments[count + 1] = not state.mod
     local test = require("clua.testing." .. entry.module)[entry.name]
     local holds, report = test(table.unpack(arguments, 1, count + 1))
@@ -34,14 +44,64 @@ local function assertion(entry)
   end
 end
 
---- Lets cl.skip_unless find the running spec.
+--- busted keeps only the last `finally` of a spec. This gives it one that runs them all, latest
+--- first, and then waits for the spec's kernels.
+---@param events table busted's public module
+---@param spec table
+local function gather_finally(events, spec)
+  local callbacks = {}
+  spec.env.finally(function()
+    local problems = {}
+    while #callbacks > 0 do
+      local passed, problem = pcall(table.remove(callbacks))
+      if not passed then
+        problems[#problems + 1] = problem or "an error without a message"
+      end
+    end
+    problems[#problems + 1] = settle.faults()
+    if #problems == 1 then
+      error(problems[1], 0)
+    end
+    for index, problem in ipairs(problems) do
+      problems[index] = tostring(problem)
+    end
+    if #problems > 1 then
+      events.fail(table.concat(problems, "\n"), 0)
+    end
+  end)
+  spec.env.finally = core.trampoline(function(callback)
+    if not callback then
+      check.fail("finally needs a function, got %s", core.describe(callback))
+    end
+    table.insert(callbacks, callback)
+  end)
+end
+
 ---@param events table busted's public module
 local function follow_specs(events)
-  for moment, is_running in pairs { start = true, ["end"] = false } do
-    events.subscribe({ "test", moment }, function(element)
-      require("clua.testing.features").current_spec = is_running and element or nil
+  local features = require "clua.testing.features"
+  local function before_others(path, action)
+    events.subscribe(path, function(element)
+      action(element)
       return nil, true
     end, { priority = 1 })
+  end
+  before_others({ "test", "start" }, function(element)
+    features.current_spec = element
+    if element.descriptor == "it" then
+      gather_finally(events, element)
+    end
+  end)
+  before_others({ "test", "end" }, function()
+    features.current_spec = nil
+  end)
+  for _, block in ipairs { "file", "suite" } do
+    before_others({ block, "end" }, function(element)
+      local faults = settle.faults(true)
+      if faults then
+        events.publish({ "error", block }, element, nil, faults, {})
+      end
+    end)
   end
 end
 
@@ -51,8 +111,9 @@ local is_installed = false
 function busted.install()
   local luassert = require "luassert"
   for name, entry in pairs(ASSERTIONS) do
-    luassert:register("assertion", name, assertion(entry))
+    luassert:register("assertion", name, assertion(name, entry))
   end
+  require "clua.testing.tail_calls"(luassert)
   if is_installed then
     return
   end

@@ -18,13 +18,14 @@ local runner = {}
 ---@field busted table busted's core
 ---@field options table as busted parsed them
 ---@field targets clua.TestTarget[]
----@field keeps_going boolean
----@field parents table<table, table> of the elements that workers reported
----@field keys table<table, string> likewise
+---@field report clua.Report
+---@field relay fun(path: string[], ...) passes on an event that concerns a whole run
+---@field has_started? boolean
 ---@field is_worker? boolean
+---@field redirection? table of standard output, kept from the collector
 ---@field execute_children fun(element: table)
 ---@field run_preludes fun()
----@field become_worker fun(target: clua.TestTarget, channel: clua.Channel)
+---@field become_worker fun(target: clua.TestTarget, channel: clua.Channel, output?: clua.CapturedOutput)
 
 --- Puts `replace(original)` in the place of one of busted's modules.
 ---@param name string
@@ -44,9 +45,10 @@ local function find_targets(list)
       wanted[selector == "all" or contexts.select(selector)] = true
     end
     for index, device in ipairs(contexts.devices()) do
-      targets[#targets + 1] = (wanted[true] or wanted[device])
-          and { selector = tostring(index), label = ("%d: %s"):format(index, device.name) }
-        or nil
+      if wanted[true] or wanted[device] then
+        targets[#targets + 1] =
+          { selector = tostring(index), label = ("%d: %s"):format(index, device.name) }
+      end
     end
     channel:send { targets = targets }
   end)
@@ -56,7 +58,7 @@ local function find_targets(list)
   return answer.targets or error(answer.problem or "a driver crashed while listing the devices", 0)
 end
 
---- `-e` and `--helper` may open a context, so they are held back until a worker runs them.
+--- `-e` and `--helper` may open a context, so they are held back until specs are about to run.
 ---@param suite clua.Suite
 local function hold_back_preludes(suite)
   local statements, helper
@@ -66,8 +68,11 @@ local function hold_back_preludes(suite)
       local parse = parser.parse
       function parser.parse(...)
         local options, problem = parse(...)
+        if options and not options.help and (tonumber(options["repeat"]) or 0) < 1 then
+          return nil, "clua: --repeat needs a count from 1 up"
+        end
         suite.options = options
-        if options and not options.list and not suite.settings.in_process then
+        if options and not options.list then
           statements, helper, options.e, options.helper = options.e, options.helper, nil, nil
         end
         return options, problem
@@ -81,49 +86,93 @@ local function hold_back_preludes(suite)
     end
     if helper and helper ~= "" then
       local load_helper = require "busted.modules.helper_loader"()
-      local loaded, problem =
-        load_helper(suite.busted, helper, { arguments = suite.options.Xhelper })
-      assert(loaded, ("the helper %s failed: %s"):format(helper, problem))
+      -- busted 2.0 returns nothing either way, and publishes the error itself.
+      local _, problem = load_helper(suite.busted, helper, {
+        arguments = suite.options.Xhelper,
+        verbose = suite.options.verbose,
+        language = suite.options.lang,
+      })
+      if problem then
+        error(("the helper %s failed: %s"):format(helper, problem), 0)
+      end
     end
   end
 end
 
---- Workers inherit the output handler, and must not write a second report. This is also the first
---- moment at which busted's core exists, and so the one to load our assertions.
+--- Gives the report the events of whole runs, and the errors that come before the first.
 ---@param suite clua.Suite
-local function keep_output_to_supervisor(suite)
+local function connect_report(suite)
+  local busted, report = suite.busted, suite.report
+  local publish = busted.publish
+  function suite.relay(...)
+    report:relay(...)
+  end
+  function busted.publish(path, ...)
+    local results = publish(path, ...)
+    if suite.is_worker then
+      return results
+    elseif path[1] == "suite" or path[1] == "exit" then
+      suite.relay(path, ...)
+    elseif path[1] == "error" and not suite.has_started then
+      local element, _, problem = ...
+      report:add_error(element.descriptor or "run", element.name or "clua test", tostring(problem))
+    end
+    return results
+  end
+end
+
+--- `--list` writes no report, and busted would keep its errors to itself.
+---@param suite clua.Suite
+local function connect_listing(suite)
+  local busted, report = suite.busted, suite.report
+  local publish = busted.publish
+  require("clua.testing.runner.traces").install(busted)
+  function busted.publish(path, ...)
+    if path[1] == "error" then
+      report:fail(tostring((select(3, ...))))
+    elseif path[1] == "test" then
+      report:publish(path, ...)
+    elseif path[1] == "exit" then
+      report:require_specs()
+    end
+    return publish(path, ...)
+  end
+end
+
+--- This is the first moment at which busted's core exists, and so the one to load our assertions.
+---@param suite clua.Suite
+local function take_over_output(suite)
   override("busted.modules.output_handler_loader", function(new_loader)
     return function()
-      return function(busted, ...)
+      return function(busted, output, options)
+        core.guard_exit(true)
         require "clua.busted"
         core.checked(suite.settings.checked)
-        function busted.api.subscribe(path, callback, options)
-          return busted.subscribe(path, function(...)
-            if suite.is_worker then
-              return nil, true
-            end
-            return callback(...)
-          end, options)
+        suite.busted = busted
+        suite.report =
+          require("clua.testing.runner.report").new(busted, suite.options["keep-going"])
+        if suite.options.list then
+          connect_listing(suite)
+        else
+          connect_report(suite)
+          suite.report:load_handlers(function()
+            new_loader()(busted, output, options)
+          end)
         end
-        new_loader()(busted, ...)
-        busted.api.subscribe = busted.subscribe
       end
     end
   end)
 end
 
 ---@param suite clua.Suite
----@param busted table
-local function supervise(suite, busted)
-  suite.busted, suite.execute_children = busted, busted.execute
-  suite.keeps_going = suite.options["keep-going"]
-  function busted.api.parent(element)
-    return suite.parents[element] or busted.context.parent(element)
-  end
+local function supervise(suite)
+  local busted = suite.busted
+  suite.execute_children = busted.execute
   function busted.execute(element)
     if suite.is_worker then
       suite.execute_children(element)
     elseif require("clua.testing.runner.supervisor").run(suite) then
+      core.guard_exit(false)
       os.exit(130, true)
     end
   end
@@ -140,33 +189,57 @@ local function prepare_process(settings, target)
   core.owns_signals(true)
 end
 
---- Exits by itself if a spec fails.
+--- Runs the suite, and ends the process with the verdict. busted's own count of failures would miss
+--- those of workers and of the report.
+---@param suite clua.Suite
+---@param execute fun(runs: integer, options: table)
+---@param ... any for `execute`
+local function run_and_exit(suite, execute, ...)
+  local arguments, exit = table.pack(...), os.exit
+  local function execute_all()
+    execute(table.unpack(arguments, 1, arguments.n))
+    suite.busted.publish { "exit" }
+  end
+  if tonumber(suite.options.seed) then
+    core.set_environment("CLUA_SEED", tostring(suite.options.seed))
+  end
+  suite.has_started = true
+  if suite.options.list then
+    execute_all()
+  elseif suite.settings.in_process then
+    require("clua.testing.runner.in_process").run(suite, execute_all)
+  else
+    supervise(suite)
+    execute_all()
+  end
+  core.guard_exit(false)
+  exit(not suite.report.has_failed, true)
+end
+
+--- Does not return.
 ---@param settings clua.TestSettings
 ---@param arguments string[] for busted
 function runner.run(settings, arguments)
-  local weak = { __mode = "k" }
   local suite = { settings = settings } --[[@as any]]
-  suite.parents, suite.keys = setmetatable({}, weak), setmetatable({}, weak)
   suite.targets = settings.devices and find_targets(settings.devices) or { {} }
-  function suite.become_worker(target, channel)
+  function suite.become_worker(target, channel, output)
     suite.is_worker = true
     prepare_process(settings, target)
-    require("clua.testing.runner.worker").main(suite, channel)
+    require("clua.testing.runner.worker").main(suite, channel, output)
   end
 
   hold_back_preludes(suite)
-  keep_output_to_supervisor(suite)
+  take_over_output(suite)
+  override("busted.modules.test_file_loader", function(new_loader)
+    return function(busted, ...)
+      return require "clua.testing.runner.discovery"(busted, (new_loader(busted, ...)))
+    end
+  end)
   override("busted.execute", function(new_executor)
     return function(busted)
-      if tonumber(suite.options.seed) then
-        core.set_environment("CLUA_SEED", tostring(suite.options.seed))
+      return function(...)
+        run_and_exit(suite, new_executor(busted), ...)
       end
-      if settings.in_process then
-        require("clua.testing.runner.hooks").install(busted)
-      elseif not suite.options.list then
-        supervise(suite, busted)
-      end
-      return new_executor(busted)
     end
   end)
   if settings.in_process then

@@ -2,6 +2,7 @@
 --- are published in order, so the report does not depend on which worker was faster.
 local core = require "clua.core"
 local fork = require "clua.testing.runner.fork"
+local new_output = require "clua.testing.runner.output"
 local transcript = require "clua.testing.runner.transcript"
 
 local supervisor = {}
@@ -24,6 +25,7 @@ local LONGEST_POLL = 0.25 -- a Ctrl-C just before the call does not wake it
 ---@field process integer
 ---@field target clua.TestTarget
 ---@field transcript clua.Transcript
+---@field output? clua.CapturedOutput
 ---@field assignment clua.Assignment its own empty one once it has no more work
 ---@field deadline number
 ---@field stopped_for? "timeout"|"interrupt"|"failure"
@@ -78,13 +80,14 @@ end
 
 function Supervisor:start_worker()
   local suite, target = self.suite, self.waiting[1].target
+  local output = suite.report.captures and new_output() or nil
   local channel, process = fork(function(channel)
     for _, other in ipairs(self.workers) do
       core.hang_up(other.channel.socket)
     end
-    suite.become_worker(target, channel)
+    suite.become_worker(target, channel, output)
   end)
-  local worker = { channel = channel, process = process, target = target }
+  local worker = { channel = channel, process = process, target = target, output = output }
   worker.transcript = transcript.new(suite, target.label)
   table.insert(self.workers, worker)
   self:assign(worker)
@@ -94,6 +97,7 @@ end
 ---@param message table
 function Supervisor:take(worker, message)
   local assignment = worker.assignment
+  worker.transcript:take(message, assignment.events)
   if message.kind == "finished" then
     assignment.is_over = true
     self:assign(worker)
@@ -104,7 +108,6 @@ function Supervisor:take(worker, message)
   elseif message.kind == "retired" then
     worker.retired = true
   else
-    assignment.events[#assignment.events + 1] = worker.transcript:take(message, assignment.job.done)
     self:extend_deadline(worker)
   end
 end
@@ -143,13 +146,20 @@ function Supervisor:bury(worker)
   local problem = self:cause_of_death(worker, core.wait_for_worker(worker.process))
   local assignment = worker.assignment
   assignment.is_over = true
+  if worker.output then
+    worker.transcript:add_output(worker.output:take(), assignment.events)
+    worker.output.file:close()
+  end
   if worker.stopped_for == "interrupt" then
     local place = worker.transcript:whereabouts()
     place = place ~= "" and " in " .. place or ""
     io.stderr:write("\nclua: interrupted", place, kernel_clause(worker), "\n")
   elseif problem and worker.stopped_for ~= "failure" then
-    worker.transcript:abort(problem, assignment.job.done, assignment.events)
-    if not assignment.job.done[""] and self.suite.keeps_going then
+    local done = worker.transcript:abort(problem, assignment.events)
+    if done and self.suite.report.keeps_going then
+      for key in pairs(done) do
+        assignment.job.done[key] = true
+      end
       assignment.is_over = false
       table.insert(self.waiting, 1, assignment)
     end
@@ -206,9 +216,7 @@ function Supervisor:publish()
   local busted = self.suite.busted
   while self.unpublished[1] do
     local assignment = self.unpublished[1]
-    for _, event in ipairs(assignment.events) do
-      busted.publish(table.unpack(event, 1, 5))
-    end
+    self.suite.report:publish_all(assignment.events)
     assignment.events = {}
     if not assignment.is_over then
       return
