@@ -17,6 +17,9 @@ kernel void gather(global const int *table, global const uint *index, global int
 }
 kernel void record(global char *c, global ulong *u, global float *f, local int *scratch) {}
 kernel void limit(global int *x) { x[I] = min(x[I], 1000); }
+kernel void chain(global int *a, global int *b) { b[0] = 7; a[0] = a[1]; }
+kernel void early(global int *a, global int *b) { a[0] = a[1]; b[0] = 7; }
+kernel void small(uchar n, global int *x) { if (I < n) x[I] = n; }
 kernel void opaque(global void *data) {}
 ]=]
 
@@ -108,6 +111,66 @@ describe("cl.agree", function()
     end, program.move, { range = 1, arguments = { { { id = 1, at = { 1, 2 } } }, { 10, 20 } } })
   end)
 
+  it("copies views and sub-buffers so that they overlap as they did", function()
+    local x, api = cl.array({ 1, 2, 3, 4 }, "int"), cl.api
+    local function case(a, b)
+      return { range = 1, arguments = { a, b } }
+    end
+    disagree(
+      program.chain,
+      program.early,
+      case(x[{ { 1, 2 } }], x[{ { 2, 3 } }]),
+      "expected 7, got 2"
+    )
+    assert.agree(program.chain, program.early, case(x[{ { 1, 2 } }], x[{ { 3, 4 } }]))
+    assert.agree(function(a, b)
+      b[1] = 7
+      a[1] = a[2]
+    end, program.chain, case(x[{ { 2, 3 } }], x[{ { 3, 4 } }]))
+    assert.all_equal({ 1, 2, 3, 4 }, x)
+
+    local whole = cl.zeros(4096, "int")
+    local region = { origin = 4096, size = 8 }
+    local part =
+      cl.wrap((api.clCreateSubBuffer(whole.handle, 0, api.CL_BUFFER_CREATE_TYPE_REGION, region)))
+    disagree(
+      program.chain,
+      program.early,
+      case(whole[{ { 1024, 1025 } }], part),
+      "expected 7, got 0"
+    )
+  end)
+
+  it("gives a Lua function tables that overlap as the views do", function()
+    local copies, differential = require "clua.testing.copies", require "clua.testing.differential"
+    math.randomseed(3)
+    for _ = 1, 60 do
+      local x, views = cl.arange(12, "int"):reshape { 3, 4 }, {}
+      for index = 1, 3 do
+        local from, to = math.random(4), math.random(4)
+        local view =
+          x[{ { math.random(3), 3 }, { from, to, (from <= to and 1 or -1) * math.random(2) } }]
+        views[index] = math.random(2) == 1 and view:transpose() or view
+      end
+      local operands = differential.operands(nil, views)
+      local arrays = copies.make(operands, x.context)
+      local tables = copies.tables(operands, arrays)
+      for index, view in ipairs(views) do
+        local row, column = math.random(view.shape[1]), math.random(view.shape[2])
+        view[row][column], arrays[index][row][column], tables[index][row][column] =
+          -index, -index, -index
+      end
+      for index, view in ipairs(views) do
+        assert.same(view:totable(), arrays[index]:totable())
+        assert.same(view:totable(), copies.plain(tables[index], 2))
+      end
+    end
+    local x = cl.zeros(2, "int")
+    support.fails(function()
+      cl.agree(function() end, program.chain, { range = 1, arguments = { x, x:view "float" } })
+    end, "overlaps argument")
+  end)
+
   it("refuses what it cannot run", function()
     support.fails(function()
       cl.agree("scale", program.scale, options())
@@ -125,6 +188,39 @@ describe("cl.for_all", function()
     support.contains(report, ...)
     return report
   end
+
+  it("keeps sizes within the type of whatever follows from them", function()
+    local function largest_size(kernel, inputs)
+      local largest = 0
+      local function holds(_, before)
+        largest = math.max(largest, #before.x)
+      end
+      assert.for_all(kernel, { group = 64, inputs = inputs, holds = holds, cases = 20 })
+      return largest
+    end
+    local function twice(size)
+      return 2 * size
+    end
+    assert.equal(255, largest_size(program.small))
+    assert.equal(254, largest_size(program.small, { n = twice, x = { length = twice } }))
+    support.fails(function()
+      cl.for_all(program.small, { min_size = 256 })
+    end, "(uchar n): 256 does not fit, at the smallest size")
+  end)
+
+  it("keeps given arrays overlapping", function()
+    local x = cl.array({ 1, 2, 3 }, "int")
+    for _, inputs in ipairs { { a = x[{ { 1, 2 } }], b = x[{ { 2, 3 } }] }, { a = x, b = x } } do
+      assert.for_all(program.chain, {
+        range = 1,
+        cases = 1,
+        inputs = inputs,
+        holds = function(after)
+          return after.a[1] == (inputs.a == x and 2 or 7) and after.b[1] == after.a[1]
+        end,
+      })
+    end
+  end)
 
   -- The inputs of every case. One item runs, so that the driver compiles once.
   local function inputs_of(kernel, options)

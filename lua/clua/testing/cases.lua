@@ -65,12 +65,11 @@ function cases.check_inputs(kernel, inputs)
   end
 end
 
----@param seed integer
 ---@param number integer
 ---@param options clua.PropertyOptions
 ---@return clua.Case
-function cases.new(seed, number, options)
-  local bits = generate.mix(seed, number)
+local function new_case(number, options)
+  local bits = generate.mix(options.seed, number)
   return {
     seed = bits,
     edge_share = EDGE_SHARES[(number - 1) % #EDGE_SHARES + 1],
@@ -107,14 +106,12 @@ end
 --- The elements of one parameter.
 ---@param case clua.Case
 ---@param parameter clua.Parameter
----@param rule table
+---@param limits table
 ---@param count integer
 ---@param seed integer
 ---@return any[]
 ---@return clua.Leaf[]
-local function generate_elements(case, parameter, rule, count, seed)
-  local limits = { min = at_size(rule.min, case.size), max = at_size(rule.max, case.size) }
-  limits.finite = rule.finite
+local function generate_elements(case, parameter, limits, count, seed)
   local elements, leaves, domains, edits = {}, {}, {}, case.edits[parameter.name] or {}
   local skip, place = parameter.kind == "pointer" and case.skip or 0, 0
   local function next_scalar(scalar)
@@ -135,17 +132,44 @@ local function generate_elements(case, parameter, rule, count, seed)
   return elements, leaves
 end
 
+--- Why a whole number that follows from the size, or one in a list, is outside the parameter's type.
+---@param parameter clua.Parameter
+---@param value any
+---@return string?
+local function misfit(parameter, value)
+  local info = parameter.type and core.type_info(parameter.type)
+  if type(value) == "table" then
+    for _, each in ipairs(value) do
+      local problem = misfit(parameter, each)
+      if problem then
+        return problem
+      end
+    end
+  elseif
+    info
+    and type(value) == "number"
+    and (info.kind == "signed" or info.kind == "unsigned")
+  then
+    local domain = assert(generate.domain(info.scalar or info.name, {}))
+    if value < domain.low or value > domain.high then
+      return ("%s%s does not fit"):format(parameter.subject, value)
+    end
+  end
+end
+
 ---@param case clua.Case
 ---@param kernel clua.Kernel
 ---@param position integer
 ---@param options clua.PropertyOptions
 ---@return any argument
 ---@return clua.Leaf[]?
+---@return string? problem if the size is too large for the parameter's type
 local function make_argument(case, kernel, position, options)
   local parameter, context = kernel.parameters[position], kernel.context
   local rule, seed = options.inputs[parameter.name], generate.mix(case.seed, position)
   if type(rule) == "function" then
-    return rule(case.size, random_source(seed))
+    local value = rule(case.size, random_source(seed))
+    return value, nil, misfit(parameter, value)
   elseif not is_rule(rule) then
     return rule
   end
@@ -157,9 +181,16 @@ local function make_argument(case, kernel, position, options)
     and is_whole
     and SIZE_NAMES[check.lower(parameter.name)]
   then
-    return case.size
+    return case.size, nil, misfit(parameter, case.size)
   end
   rule = rule or {}
+  local limits =
+    { min = at_size(rule.min, case.size), max = at_size(rule.max, case.size), finite = rule.finite }
+  if info and not generate.domain(info.scalar or info.name, limits) then
+    return nil,
+      nil,
+      ("%sno %s lies between min and max"):format(parameter.subject, info.scalar or info.name)
+  end
   local length = at_size(rule.length, case.size)
   if parameter.kind == "local" then
     return core.local_memory(length or options.group or math.max(1, case.size))
@@ -167,7 +198,7 @@ local function make_argument(case, kernel, position, options)
     return context:empty(length or case.size, parameter.type)
   end
   local count = parameter.kind == "value" and 1 or length or case.size
-  local elements, leaves = generate_elements(case, parameter, rule, count, seed)
+  local elements, leaves = generate_elements(case, parameter, limits, count, seed)
   return parameter.kind == "value" and elements[1] or context:array(elements, parameter.type),
     leaves
 end
@@ -175,7 +206,8 @@ end
 ---@param case clua.Case
 ---@param kernel clua.Kernel
 ---@param options clua.PropertyOptions
----@return clua.Sample
+---@return clua.Sample? sample nil if a value that follows from the size does not fit its type
+---@return string? problem
 function cases.sample(case, kernel, options)
   local size, group = case.size, options.group
   local sample = { size = size, arguments = {}, leaves = {} }
@@ -183,8 +215,10 @@ function cases.sample(case, kernel, options)
     or group and { (size + group - 1) // group * group, group = group }
     or size
   for position, parameter in ipairs(kernel.parameters) do
-    local argument, leaves = make_argument(case, kernel, position, options)
-    if parameter.kind == "pointer" and type(argument) == "table" then
+    local argument, leaves, problem = make_argument(case, kernel, position, options)
+    if problem then
+      return nil, problem
+    elseif parameter.kind == "pointer" and type(argument) == "table" then
       argument = kernel.context:array(argument, parameter.type)
     elseif
       parameter.kind == "value"
@@ -196,6 +230,39 @@ function cases.sample(case, kernel, options)
     sample.arguments[position], sample.leaves[parameter.name] = argument, leaves
   end
   return sample
+end
+
+--- The case with this number. If its size is too large for a parameter's type, as 256 is for
+--- `uchar n`, this lowers `options.max_size` to the largest that fits.
+---@param number integer
+---@param kernel clua.Kernel
+---@param options clua.PropertyOptions
+---@return clua.Case
+---@return clua.Sample
+function cases.fitting(number, kernel, options)
+  local case = new_case(number, options)
+  local sample = cases.sample(case, kernel, options)
+  if sample then
+    return case, sample
+  end
+  local fitting, too_large = assert(options.min_size), case.size
+  local problem
+  case.size = fitting
+  sample, problem = cases.sample(case, kernel, options)
+  if not sample then
+    check.fail("%s, at the smallest size, %d", problem, fitting)
+  end
+  while too_large - fitting > 1 do
+    case.size = (fitting + too_large) // 2
+    local trial = cases.sample(case, kernel, options)
+    if trial then
+      fitting, sample = case.size, trial
+    else
+      too_large = case.size
+    end
+  end
+  case.size, options.max_size = fitting, fitting
+  return case, sample --[[@as clua.Sample]]
 end
 
 return cases

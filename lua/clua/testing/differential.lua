@@ -1,6 +1,7 @@
 --- cl.agree: two implementations run on copies of the same arguments, and every buffer is compared.
 local check = require "clua.check"
 local compare = require "clua.testing.compare"
+local copies = require "clua.testing.copies"
 local core = require "clua.core"
 local modes = require "clua.launch.modes"
 
@@ -14,16 +15,6 @@ local OPTIONS = {
   atol = "number",
   ulp = "number",
 }
-
---- One distinct array, buffer or table among the arguments, as it was before any run.
----@class clua.Operand
----@field positions integer[]
----@field name string for reports
----@field type string|clua.Struct
----@field shape integer[]
----@field bytes string
----@field is_raw? boolean it must reach a kernel untyped
----@field access? string
 
 ---@param value any
 ---@param what string
@@ -46,9 +37,7 @@ end
 ---@return clua.Array? nil if the value is not memory
 local function typed_memory(value, parameter, context)
   local kind, type = check.kind(value), parameter and parameter.type
-  if parameter and parameter.kind == "image" and parameter.writes then
-    check.fail("%sonly buffers can be compared, and this image is written", parameter.subject)
-  elseif kind == "buffer" then
+  if kind == "buffer" then
     local fits = type and #value % require("clua.npy.dtypes").size_of(type) == 0
     return value:view(fits and type or "uchar")
   elseif kind == "table" and (not parameter or parameter.kind == "pointer") then
@@ -57,48 +46,67 @@ local function typed_memory(value, parameter, context)
   return kind == "array" and value or nil
 end
 
+--- The memory among the arguments, ready to be copied.
 ---@param kernel clua.Kernel?
 ---@param arguments table
 ---@return clua.Operand[]
-local function find_operands(kernel, arguments)
+function differential.operands(kernel, arguments)
   local operands, by_value = {}, {}
   local context = kernel and kernel.context or core.default_context()
   for position, value in ipairs(arguments) do
     local parameter = kernel and kernel.parameters[position]
     local memory = not by_value[value] and typed_memory(value, parameter, context)
     if memory then
-      local is_raw = core.class_of(value) == "buffer"
       by_value[value] = {
         positions = {},
         name = ("argument %d%s"):format(
           position,
           parameter and " (" .. parameter.declaration .. ")" or ""
         ),
-        type = memory.type,
-        shape = memory.shape,
-        bytes = memory:bytes(),
-        is_raw = is_raw,
-        access = is_raw and value.access or nil,
+        memory = memory,
+        raw = core.class_of(value) == "buffer" and value or nil,
       }
       operands[#operands + 1] = by_value[value]
     end
     table.insert(by_value[value] and by_value[value].positions or {}, position)
   end
+  copies.prepare(operands)
   return operands
 end
 
 --- Poison is also a value of an integer type, and a few bytes of it cannot be told from data. So
 --- the reference gets other bytes, and an element that neither side writes is sure to differ.
----@param operand clua.Operand
----@return string
-local function bytes_for_reference(operand)
-  local info, size = core.type_info(operand.type), #operand.bytes
-  local is_integer = info and (info.kind == "signed" or info.kind == "unsigned")
-  local is_unwritten = is_integer
-    and size > 1
-    and operand.bytes:sub(1, 2) == core.poison:sub(1, 2)
-    and operand.bytes == core.poison:rep(size // 4 + 1):sub(1, size)
-  return is_unwritten and ("\x5A"):rep(size) or operand.bytes
+---@param operands clua.Operand[]
+---@return table<clua.Operand, string>
+local function bytes_for_reference(operands)
+  local replaced = {}
+  for _, operand in ipairs(operands) do
+    local info, size = core.type_info(operand.memory.type), #operand.bytes
+    local is_integer = info and (info.kind == "signed" or info.kind == "unsigned")
+    local is_unwritten = is_integer
+      and size > 1
+      and operand.bytes:sub(1, 2) == core.poison:sub(1, 2)
+      and operand.bytes == core.poison:rep(size // 4 + 1):sub(1, size)
+    if is_unwritten then
+      replaced[operand] = ("\x5A"):rep(size)
+    end
+  end
+  return replaced
+end
+
+--- The arguments, with `stand_ins` in the places of the operands.
+---@param arguments table
+---@param operands clua.Operand[]
+---@param stand_ins any[]
+---@return any[]
+function differential.substitute(arguments, operands, stand_ins)
+  local given = table.move(arguments, 1, #arguments, 1, {})
+  for index, operand in ipairs(operands) do
+    for _, position in ipairs(operand.positions) do
+      given[position] = stand_ins[index]
+    end
+  end
+  return given
 end
 
 ---@param a any
@@ -121,40 +129,35 @@ end
 ---@param range any
 ---@param arguments table
 ---@param operands clua.Operand[]
----@param bytes_of fun(operand: clua.Operand): string
+---@param replaced? table<clua.Operand, string>
 ---@return (clua.Array|table)[] results by operand
 ---@return boolean wrote
-local function run(implementation, range, arguments, operands, bytes_of)
-  local kernel, is_lua = as_kernel(implementation), type(implementation) == "function"
-  local context = kernel and kernel.context or core.default_context()
-  local given, arrays, results = table.move(arguments, 1, #arguments, 1, {}), {}, {}
-  for index, operand in ipairs(operands) do
-    local buffer = context:buffer(bytes_of(operand), { access = operand.access })
-    arrays[index] = buffer:view(operand.type):reshape(operand.shape)
-    results[index] = is_lua and arrays[index]:totable() or arrays[index]
-    for _, position in ipairs(operand.positions) do
-      given[position] = operand.is_raw and not is_lua and buffer or results[index]
+local function run(implementation, range, arguments, operands, replaced)
+  local kernel, wrote = as_kernel(implementation), false
+  local arrays, stand_ins =
+    copies.make(operands, kernel and kernel.context or core.default_context(), replaced)
+  if type(implementation) == "function" then
+    local tables = copies.tables(operands, arrays)
+    implementation(table.unpack(differential.substitute(arguments, operands, tables)))
+    for index, array in ipairs(arrays) do
+      if operands[index].region then
+        tables[index] = copies.plain(tables[index], #array.shape)
+      end
+      wrote = wrote or not same_values(array:totable(), tables[index])
     end
+    return tables, wrote
   end
-  if is_lua then
-    implementation(table.unpack(given))
-  else
-    implementation(range, table.unpack(given))
-  end
+  local before = {}
   for index, operand in ipairs(operands) do
-    if is_lua and not same_values(arrays[index]:totable(), results[index]) then
-      return results, true
-    elseif not is_lua and arrays[index]:bytes() ~= bytes_of(operand) then
-      return results, true
-    end
+    before[index] = operand.region and arrays[index]:bytes()
+      or replaced and replaced[operand]
+      or operand.bytes
   end
-  return results, false
-end
-
----@param operand clua.Operand
----@return string
-local function own_bytes(operand)
-  return operand.bytes
+  implementation(range, table.unpack(differential.substitute(arguments, operands, stand_ins)))
+  for index, array in ipairs(arrays) do
+    wrote = wrote or array:bytes() ~= before[index]
+  end
+  return arrays, wrote
 end
 
 --- Runs both and compares, with no demand that they do anything.
@@ -166,16 +169,29 @@ end
 function differential.compare(reference, candidate, options)
   local _ <close> = modes.checked_scope(true)
   local arguments, range = options.arguments, options.range
-  local operands = find_operands(as_kernel(candidate) or as_kernel(reference), arguments)
-  local expected, reference_wrote =
-    run(reference, options.reference_range or range, arguments, operands, bytes_for_reference)
-  local actual, candidate_wrote = run(candidate, range, arguments, operands, own_bytes)
+  local kernel = as_kernel(candidate) or as_kernel(reference)
+  for _, parameter in ipairs(kernel and kernel.parameters or {}) do
+    if parameter.kind == "image" and parameter.writes then
+      check.fail("%sonly buffers can be compared, and this image is written", parameter.subject)
+    end
+  end
+  local operands = differential.operands(kernel, arguments)
+  local expected, reference_wrote = run(
+    reference,
+    options.reference_range or range,
+    arguments,
+    operands,
+    bytes_for_reference(operands)
+  )
+  local actual, candidate_wrote = run(candidate, range, arguments, operands)
   local reports = {}
   local tolerance = { rtol = options.rtol, atol = options.atol, ulp = options.ulp }
   for index, operand in ipairs(operands) do
     if #operand.bytes > 0 then
       local agree, report = compare.allclose(expected[index], actual[index], tolerance)
-      reports[#reports + 1] = not agree and operand.name .. ": " .. report or nil
+      if not agree then
+        reports[#reports + 1] = operand.name .. ": " .. report
+      end
     end
   end
   return reports[1] and table.concat(reports, "\n"), reference_wrote or candidate_wrote

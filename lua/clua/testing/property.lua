@@ -2,6 +2,7 @@
 local cases = require "clua.testing.cases"
 local check = require "clua.check"
 local compare = require "clua.testing.compare"
+local copies = require "clua.testing.copies"
 local core = require "clua.core"
 local differential = require "clua.testing.differential"
 local format = require "clua.array.format"
@@ -71,13 +72,9 @@ end
 ---@param holds? fun(after: table, before: table): boolean?, string?
 ---@return string? report
 local function run_alone(kernel, sample, holds)
-  local arguments = {}
-  for position, argument in ipairs(sample.arguments) do
-    local is_array = core.class_of(argument) == "array"
-    arguments[position] = is_array
-        and kernel.context:frombytes(argument:bytes(), argument.type):reshape(argument.shape)
-      or argument
-  end
+  local operands = differential.operands(kernel, sample.arguments)
+  local _, stand_ins = copies.make(operands, kernel.context)
+  local arguments = differential.substitute(sample.arguments, operands, stand_ins)
   kernel(sample.range, table.unpack(arguments))
   for position, parameter in ipairs(kernel.parameters) do
     local result = arguments[position]
@@ -147,15 +144,18 @@ function property.for_all(kernel, given)
     names[position] = parameter.name
   end
   local _ <close> = modes.checked_scope(true)
-  local function attempt(case)
-    local sample = cases.sample(case, kernel, options)
+  local function attempt(case, sample)
+    sample = sample or cases.sample(case, kernel, options)
+    if not sample then
+      return nil
+    end
     local ran, report, wrote = pcall(test_sample, kernel, sample, options)
     any_wrote = any_wrote or ran and wrote or false
     return (report or not ran) and { case = case, sample = sample, report = tostring(report) }
       or nil
   end
   for number = 1, options.cases do
-    local first = attempt(cases.new(options.seed, number, options))
+    local first = attempt(cases.fitting(number, kernel, options))
     if first then
       local failure =
         require("clua.testing.shrink").minimise(first, names, options.min_size, attempt)
