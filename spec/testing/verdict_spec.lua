@@ -261,10 +261,10 @@ describe("a launch that overruns behind a user event", function()
     support.contains(result.out, "1 success / 0 failures / 9 errors")
   end)
 
-  it("is told when another interpreter closes", function()
+  it("is a warning when another interpreter closes", function()
     local folder <close> =
       support.folder { ["a.lua"] = LAUNCH .. "cl.checked(true) " .. ENDINGS.context }
-    support.contains(stock_lua(folder, "a.lua").err, "a.lua:6: kernel 'k'", "past the end")
+    support.contains(stock_lua(folder, "-W", "a.lua").err, "a.lua:6: kernel 'k'", "past the end")
   end)
 end)
 

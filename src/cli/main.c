@@ -14,6 +14,21 @@
 /* core.line_editor(): nothing unless a terminal is attached. */
 static int line_editor(lua_State *L) { return isatty(STDIN_FILENO) ? line_editor_open(L) : 0; }
 
+static pid_t guarded_process;
+
+static void fail_early_exit(void) {
+    if (guarded_process != getpid()) return;
+    fflush(NULL);
+    fputs("clua: the process exited before the run was over\n", stderr);
+    _exit(1);
+}
+
+/* core.guard_exit(on): while it is on, this process cannot exit with success. */
+static int guard_exit(lua_State *L) {
+    guarded_process = lua_toboolean(L, 1) ? getpid() : 0;
+    return 0;
+}
+
 static int run(lua_State *L) {
     char **arguments = lua_touserdata(L, 1);
     luaL_openlibs(L);
@@ -23,6 +38,8 @@ static int run(lua_State *L) {
     module_push(L, "clua.core");
     lua_pushcfunction(L, line_editor);
     lua_setfield(L, -2, "line_editor");
+    lua_pushcfunction(L, guard_exit);
+    lua_setfield(L, -2, "guard_exit");
     lua_newtable(L);
     for (int i = 0; arguments[i]; i++) {
         lua_pushstring(L, arguments[i]);
@@ -50,6 +67,7 @@ static void keep_closed_output_unwritable(void) {
 int main(int argc, char **argv) {
     (void)argc;
     keep_closed_output_unwritable();
+    atexit(fail_early_exit);
     atexit(fail_if_output_was_lost);
     interrupt_set(INTERRUPT_EXITS);
     lua_State *L = luaL_newstate();

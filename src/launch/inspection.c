@@ -1,7 +1,6 @@
 #include "launch/inspection.h"
 
 #include <sched.h>
-#include <stdio.h>
 #include <time.h>
 
 #include "array/array.h"
@@ -336,12 +335,12 @@ static void raise_postponed_faults(lua_State *L, bool patient) {
 }
 
 /* Only a Lua state that closes with launches unsettled finalizes an open inspection. The exit
- * status is then another program's, and all that is left is to say what happened. */
+ * status and the streams are then another program's, so all that is left is a warning. */
 static int testify(lua_State *L) {
     lua_rawgeti(L, 1, 1);
     const Inspection *self = lua_touserdata(L, -1);
     if (self->object.open && comes_to_end(L, self, false) && push_postponed_fault(L))
-        fprintf(stderr, "clua: %s\n", lua_tostring(L, -1));
+        lua_warning(L, lua_tostring(L, -1), false);
     return 0;
 }
 

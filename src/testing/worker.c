@@ -157,23 +157,6 @@ static int process_id(lua_State *L) {
     return 1;
 }
 
-static pid_t guarded_process;
-
-static void fail_early_exit(void) {
-    if (guarded_process != getpid()) return;
-    fflush(NULL);
-    fputs("clua: the process exited before the run was over\n", stderr);
-    _exit(1);
-}
-
-/* core.guard_exit(on): while it is on, this process cannot exit with success. */
-static int guard_exit(lua_State *L) {
-    static bool registered;
-    if (!registered) registered = atexit(fail_early_exit) == 0;
-    guarded_process = lua_toboolean(L, 1) ? getpid() : 0;
-    return 0;
-}
-
 void worker_open(lua_State *L) {
     static const luaL_Reg functions[] = {{"fork", fork_worker},
                                          {"send", send_text},
@@ -184,7 +167,6 @@ void worker_open(lua_State *L) {
                                          {"wait_for_worker", wait_for_worker},
                                          {"set_environment", set_environment},
                                          {"process_id", process_id},
-                                         {"guard_exit", guard_exit},
                                          {0}};
     luaL_setfuncs(L, functions, 0);
 }
