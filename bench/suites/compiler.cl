@@ -1,4 +1,4 @@
-/* The kernels of examples/lua_*.lua, as one would write them in OpenCL C. */
+/* The kernels of examples/lua_*.lua and of compiler.lua, as one would write them in OpenCL C. */
 
 kernel void mandelbrot(global int *counts, float left, float top, float step, int depth) {
     int column = get_global_id(0), row = get_global_id(1), width = get_global_size(0);
@@ -56,6 +56,32 @@ kernel void histogram(global uint *counts, global const uchar *bytes, int length
     barrier(CLK_LOCAL_MEM_FENCE);
     for (int bin = get_local_id(0); bin < 256; bin += get_local_size(0))
         atomic_add(&counts[bin], own[bin]);
+}
+
+kernel void stencil(global float *out, global const float *m, int rows, int columns) {
+    int x = get_global_id(0), y = get_global_id(1);
+    out[y * columns + x] = m[y * columns + max(x - 1, 0)] +
+                           m[y * columns + min(x + 1, columns - 1)] +
+                           m[max(y - 1, 0) * columns + x] + m[min(y + 1, rows - 1) * columns + x];
+}
+
+kernel void sparse_product(global float *out, global const int *starts, global const int *columns,
+                           global const float *values, global const float *x) {
+    int row = get_global_id(0);
+    float sum = 0;
+    for (int at = starts[row] - 1, stop = starts[row + 1] - 1; at < stop; at++)
+        sum += values[at] * x[columns[at] - 1];
+    out[row] = sum;
+}
+
+kernel void gather(global float *out, global const float *values, global const int *indices) {
+    int i = get_global_id(0);
+    out[i] = values[indices[i] - 1];
+}
+
+kernel void add_integers(global int *out, global const int *a, global const int *b) {
+    int i = get_global_id(0);
+    out[i] = a[i] + b[i];
 }
 
 kernel void scale(global float *out, global const float *a, float k) {

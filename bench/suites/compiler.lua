@@ -1,7 +1,9 @@
 -- Kernels written in Lua beside the same kernels in OpenCL C, and what calling and translating cost.
 local cl = require "clua"
-local clock = require("clua.core").clock
+local core = require "clua.core"
 local harness = require "bench.harness"
+
+local clock = core.clock
 
 local program = cl.program { files = { "bench/suites/compiler.cl" } }
 local scale = harness.is_gpu and 8 or 1
@@ -20,47 +22,51 @@ local function compare(name, ours, other_name, theirs, target, calls)
   harness.compare(name, times[1] / (calls or 1), other_name, times[2] / (calls or 1), target)
 end
 
+-- `launch` takes a kernel from Lua, and `in_c` runs its twin.
+local function compare_both(name, kernel, launch, in_c)
+  local unchecked = cl.kernel(core.compiled_definition(kernel).closure, { unchecked = true })
+  for _, form in ipairs { { name, kernel, 0.8 }, { name .. ", unchecked", unchecked, 0.91 } } do
+    compare(form[1], function()
+      launch(form[2])
+    end, "OpenCL C", in_c, form[3])
+  end
+end
+
 -- Each of the two writes to the array that it is given.
-local function race(name, model, in_lua, in_c, tolerance)
+local function race(name, kernel, model, in_lua, in_c, tolerance)
   local ours, theirs = cl.zeros_like(model), cl.zeros_like(model)
-  in_lua(ours)
+  in_lua(kernel, ours)
   in_c(theirs)
   assert(cl.allclose(theirs, ours, tolerance))
-  compare(
-    name,
-    function()
-      in_lua(ours)
-    end,
-    "OpenCL C",
-    function()
-      in_c(ours)
-    end,
-    1 / 1.1
-  )
+  compare_both(name, kernel, function(form)
+    in_lua(form, ours)
+  end, function()
+    in_c(ours)
+  end)
 end
 
 local mandelbrot = example "mandelbrot"
 for _, side in ipairs { 256 * scale, 600 * scale } do
   local range, step = { side, side, group = { 8, 8 } }, 2.5 / side
   local ours, theirs = cl.zeros({ side, side }, "int"), cl.zeros({ side, side }, "int")
-  local function in_lua()
-    mandelbrot(range, ours, -2.0, -1.25, step, 256)
+  local function in_lua(kernel)
+    kernel(range, ours, -2.0, -1.25, step, 256)
   end
   local function in_c()
     program.mandelbrot(range, theirs, -2.0, -1.25, step, 256)
   end
-  in_lua()
+  in_lua(mandelbrot)
   in_c()
   assert(ours:ne(theirs):mean() < 0.01) -- rounding moves a few points on the edge
-  compare(("mandelbrot %d^2"):format(side), in_lua, "OpenCL C", in_c, 1 / 1.1)
+  compare_both(("mandelbrot %d^2"):format(side), mandelbrot, in_lua, in_c)
 end
 
 local nbody = example "nbody"
 for _, count in ipairs { 1024 * scale, 3008 * scale * (harness.is_gpu and 3 or 1) } do
   local bodies = cl.random(1):uniform({ 4 * count }, "float"):view "float4"
   local velocities = { cl.zeros(count, "float3"), cl.zeros(count, "float3") }
-  race(("n-body %d"):format(count), bodies, function(moved)
-    nbody({ count, group = 64 }, moved, velocities[1], bodies, 1e-3)
+  race(("n-body %d"):format(count), nbody, bodies, function(kernel, moved)
+    kernel({ count, group = 64 }, moved, velocities[1], bodies, 1e-3)
   end, function(moved)
     program.nbody({ count, group = 64 }, moved, velocities[2], bodies, 1e-3, count)
   end, { atol = 1e-4 })
@@ -72,8 +78,8 @@ for _, side in ipairs { 256 * scale, 375 * scale } do
     cl.random(2):uniform({ side, side }, "float"), cl.random(3):uniform({ side, side }, "float")
   local covered = (side + 15) // 16 * 16
   local range = { covered, covered, group = { 16, 16 } }
-  race(("tiled product %d^2"):format(side), a, function(c)
-    matmul(range, c, a, b)
+  race(("tiled product %d^2"):format(side), matmul, a, function(kernel, c)
+    kernel(range, c, a, b)
   end, function(c)
     program.matmul(range, c, a, b, side, side, side)
   end)
@@ -84,10 +90,60 @@ for _, count in ipairs { (1 << 20) * scale ^ 2 // 1 | 0, 5000003 * scale ^ 2 // 
   local bytes = cl.random(4):uniform({ count }, "float")
   bytes = (bytes * 256):astype("uchar"):eval()
   local range = harness.is_gpu and { 256 * 1056, group = 256 } or { 64, group = 8 }
-  race(("histogram %d"):format(count), cl.zeros(256, "uint"), function(counts)
-    histogram(range, counts, bytes)
+  race(("histogram %d"):format(count), histogram, cl.zeros(256, "uint"), function(kernel, counts)
+    kernel(range, counts, bytes)
   end, function(counts)
     program.histogram(range, counts, bytes, count)
+  end)
+end
+
+local stencil = cl.kernel(function(out, m)
+  local x, y = cl.global_id(1), cl.global_id(2)
+  local left, right = math.max(x - 1, 1), math.min(x + 1, m.shape[2])
+  out[y][x] = m[y][left] + m[y][right] + m[math.max(y - 1, 1)][x] + m[math.min(y + 1, #m)][x]
+end)
+
+-- The indices of these three, or their sums, come from memory, so their checks stay.
+local sparse_product = cl.kernel(function(out, starts, columns, values, x)
+  local row, sum = cl.global_id(1), 0.0
+  for at = starts[row], starts[row + 1] - 1 do
+    sum = sum + values[at] * x[columns[at]]
+  end
+  out[row] = sum
+end)
+local gather = cl.kernel(function(out, values, indices)
+  local i = cl.global_id(1)
+  out[i] = values[indices[i]]
+end)
+local add_integers = cl.kernel(function(out, a, b)
+  local i = cl.global_id(1)
+  out[i] = a[i] + b[i]
+end)
+
+for _, side in ipairs { 512 * scale, 2000 * (harness.is_gpu and 5 or 1) } do
+  local count, random = side * side, cl.random(6)
+  local values, indices = random:uniform(count, "float"), random:integers(count, 1, side)
+  local grid, rows = values:reshape { side, side }, count // 16
+  local starts = cl.arange(1, count + 2, 16)
+  race(("stencil %d^2"):format(side), stencil, grid, function(kernel, out)
+    kernel({ side, side }, out, grid)
+  end, function(out)
+    program.stencil({ side, side }, out, grid, side, side)
+  end)
+  race(("sparse product %d"):format(count), sparse_product, cl.empty(rows), function(kernel, out)
+    kernel(rows, out, starts, indices, values, values)
+  end, function(out)
+    program.sparse_product(rows, out, starts, indices, values, values)
+  end)
+  race(("gather %d"):format(count), gather, values, function(kernel, out)
+    kernel(count, out, values, indices)
+  end, function(out)
+    program.gather(count, out, values, indices)
+  end)
+  race(("integer sum %d"):format(count), add_integers, indices, function(kernel, out)
+    kernel(count, out, indices, indices)
+  end, function(out)
+    program.add_integers(count, out, indices, indices)
   end)
 end
 

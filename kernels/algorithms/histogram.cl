@@ -10,7 +10,13 @@ INLINE int search(global const EDGE *edges, int bins, EDGE value) {
 }
 
 /* The edges decide. Even spacing only gives a guess, which is nearly always right. */
-INLINE int bin_of(global const EDGE *edges, int bins, EDGE low, EDGE high, EDGE scale, EDGE value) {
+INLINE int bin_of(global const EDGE *edges, int bins, EDGE low, EDGE high, EDGE scale,
+                  VALUE given) {
+    EDGE value = given;
+#ifdef BEYOND_VALUES /* an integer may lie between two EDGEs, and then counts as the lower */
+    if (value >= BEYOND_VALUES || (VALUE)value > given) value = nextafter(value, (EDGE)-INFINITY);
+    if (value == high && (VALUE)value < given) return OUTSIDE;
+#endif
     if (!(value >= low && value <= high)) return OUTSIDE;
     const EDGE scaled = (value - low) * scale;
     const int guess = scaled < bins - 1 ? min((int)scaled, bins - 1) : bins - 1;

@@ -60,18 +60,25 @@ end
 ---@param called string
 ---@param parameters string[]
 ---@param given integer
-function check.refuse_surplus(called, parameters, given)
+---@return string
+function check.surplus_message(called, parameters, given)
   if #parameters == 0 then
-    check.fail("%s takes no arguments, got %d", called, given)
+    return ("%s takes no arguments, got %d"):format(called, given)
   end
-  check.fail(
-    "%s takes at most %d argument%s (%s), got %d",
+  return ("%s takes at most %d argument%s (%s), got %d"):format(
     called,
     #parameters,
     #parameters == 1 and "" or "s",
     table.concat(parameters, ", "),
     given
   )
+end
+
+---@param called string
+---@param parameters string[]
+---@param given integer
+function check.refuse_surplus(called, parameters, given)
+  core.raise(check.surplus_message(called, parameters, given))
 end
 
 ---@generic T

@@ -1,7 +1,7 @@
 --- Numbers as text, the same under every locale.
 local numbers = {}
 
-local DIGITS = { half = 3, float = 6 }
+local DIGITS = { half = 5, float = 6 }
 local PACKING = { float = "f" }
 
 --- The shortest text that reads back as the same value of the type.

@@ -1,5 +1,4 @@
 local cl = require "clua"
-local core = require "clua.core"
 local generate = require "spec.compiler.generator"
 
 local WIDE = { 0, 1, -1, 7, -100, 1 << 31, (1 << 53) + 1, math.maxinteger, math.mininteger }
@@ -35,22 +34,22 @@ local function expect(expected, actual, row, texts)
   end
 end
 
-local function as_ufunc(seed, result)
+local function as_ufunc(seed, result, options)
   local chunk, texts = generate.branching(seed, FUNCTIONS, result)
   local interpreted = assert(load(chunk))()
-  for row, actual in ipairs(cl.ufunc(interpreted)(operands()):totable()) do
+  for row, actual in ipairs(cl.ufunc(interpreted, options)(operands()):totable()) do
     local expected = interpreted(which[row], i[row], j[row], x[row])
     expect(result == "number" and expected * 1.0 or expected, actual, row, texts)
   end
 end
 
-local function as_kernel(seed)
+local function as_kernel(seed, options)
   local chunk, texts = generate.branching(seed, FUNCTIONS, "integer", true)
   local interpreted, cells = assert(load(chunk))(), cl.ones({ #which, 3 }, "long")
   cl.kernel(function(whiches, wides, narrows, floats)
     local row = cl.global_id(1)
     cells[row][3] = interpreted(whiches[row], wides[row], narrows[row], floats[row], cells[row])
-  end)(#which, operands())
+  end, options)(#which, operands())
   for row, actual in ipairs(cells:totable()) do
     local cell = { 1, 1 }
     cell[3] = interpreted(which[row], i[row], j[row], x[row], cell)
@@ -69,26 +68,23 @@ end
 describe("a generated function gives what the interpreter gives,", function()
   for seed = FIRST_SEED, FIRST_SEED + SEEDS - 1 do
     describe(("seed %d,"):format(seed), function()
-      before_each(function()
-        core.checked(seed % 2 == 0)
-      end)
+      local options = { unchecked = seed % 2 == 1 }
 
       it("as a ufunc of integers", function()
-        as_ufunc(3 * seed, "integer")
+        as_ufunc(3 * seed, "integer", options)
       end)
 
       it("as a ufunc of integers and floats", function()
-        as_ufunc(3 * seed + 1, "number")
+        as_ufunc(3 * seed + 1, "number", options)
       end)
 
       it("as a ufunc in vector lanes", function()
-        core.checked(false)
         in_lanes(2 * seed)
         in_lanes(2 * seed + 1)
       end)
 
       it("as a kernel whose calls change memory", function()
-        as_kernel(3 * seed + 2)
+        as_kernel(3 * seed + 2, options)
       end)
     end)
   end

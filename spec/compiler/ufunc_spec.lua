@@ -247,7 +247,7 @@ describe("a ufunc from Lua", function()
       local lookup = cl.array { { 1, 2 }, { 3, 4 } }
       local pick = cl.ufunc(function(i)
         return lookup[i][#lookup] * 10 + lookup[{ 1, i }]
-      end)
+      end, { unchecked = true })
       local indices = cl.array { 1, 2 }
       local before = pick(indices)
       lookup[{ 1, 1 }] = 9
@@ -319,18 +319,6 @@ describe("a ufunc from Lua", function()
         end):reduce(cl.array({ true, false }, "bool"))
       end, "to fold bool")
     end)
-  end)
-
-  it("names the line of a bad index in checked mode", function()
-    local pick = cl.ufunc(load "local t = ...\nreturn function(i)\nreturn t[i]\nend"(floats))
-    core.checked(true)
-    finally(function()
-      core.checked(false)
-    end)
-    assert.same({ 4, 1 }, pick(cl.array { 4, 1 }):totable())
-    fails(function()
-      pick(cl.array { 1, 0 })
-    end, "]:3: index 0 is out of range for axis 1 of 't', of length 4")
   end)
 
   it("works from -e, beside another on its line", function()

@@ -239,3 +239,31 @@ for _, mode in ipairs { "checked", "unchecked" } do
     end)
   end)
 end
+
+describe("a table that holds one row twice", function()
+  local in_c = cl.program "kernel void second(global int *x) { x[2] += x[0]; }"
+  local in_lua = cl.kernel(function(rows)
+    rows[2][1] = rows[2][1] + rows[1][1]
+  end)
+
+  it("is an error if the kernel leaves different values in the two places", function()
+    for _, kernel in ipairs { in_c.second, in_lua } do
+      local unchanged, changed = { 0, 5 }, { 1, 5 }
+      kernel(1, { unchanged, unchanged })
+      assert.same({ 0, 5 }, unchanged)
+      support.fails(function()
+        kernel(1, { changed, changed })
+      end, "the same row twice")
+    end
+  end)
+
+  it("is an error for a Lua kernel that writes to a row of two arguments", function()
+    local rows = { { 1 } }
+    support.fails(function()
+      cl.kernel(function(all, first)
+        all[1][1], first[1] = 2, 3
+      end)(1, rows, rows[1])
+    end, "a row in common")
+    assert.same({ { 1 } }, rows)
+  end)
+end)

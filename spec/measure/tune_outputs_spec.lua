@@ -124,17 +124,19 @@ describe("cl.tune compares", function()
     refuses("argument 1", "weigh", { cl.zeros(2, cl.program(SOURCE):struct "Body") })
   end)
 
-  it("the outputs that `expected` leaves out with each other, or with a reference", function()
+  it("the arrays that `expected` leaves out only with a reference", function()
     local arguments = { ints(), ints() }
-    support.fails(function()
-      tune("two", arguments, { expected = { { 1, 1 } } })
-    end, "leave different values in argument 2", "group=1", "group=2")
-    assert.same({}, tune("two", arguments, { expected = { { 1, 1 }, false } }))
+    assert.same({}, tune("two", arguments, { expected = { { 1, 1 } } }))
     refuses("argument 2", "two", arguments, { expected = { { 1, 1 } }, reference = { group = 1 } })
-    local function scratch(p)
-      return ints(2 * p.group)
-    end
-    assert.same({}, tune("two", { ints(), scratch }, { expected = { { 1, 1 } } }))
+  end)
+
+  it("the images that `expected` leaves out with each other", function()
+    cl.skip_unless "images"
+    local arguments = { ints(), cl.image(SIZES["2d"]) }
+    support.fails(function()
+      tune("paint_2d", arguments, { expected = { { 1, 1 } } })
+    end, "leave different values in argument 2", "group=1", "group=2")
+    assert.same({}, tune("paint_2d", arguments, { expected = { { 1, 1 }, false } }))
   end)
 
   it("what comes of the table that a function makes for each candidate", function()

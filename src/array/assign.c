@@ -3,6 +3,7 @@
 #include "array/members.h"
 #include "array/table.h"
 #include "core/block.h"
+#include "core/modules.h"
 #include "core/value.h"
 
 static size_t byte_offset(const Array *array) {
@@ -78,6 +79,24 @@ static int rank_of_kind(const Type *type) {
     return type->kind == KIND_FLOAT ? 2 : type->kind != KIND_BOOL;
 }
 
+/* Whether some value of `source`, which is of no higher kind, is out of the range of `target`. */
+static bool may_overflow(const Type *source, const Type *target) {
+    size_t from = lane_type(source)->size, to = lane_type(target)->size;
+    if (source == target || source->kind == KIND_BOOL) return false;
+    if (source->kind == target->kind) return from > to;
+    if (target->kind == KIND_FLOAT) return target->scalar == TYPE_HALF && from > 1;
+    return source->kind == KIND_SIGNED || from >= to;
+}
+
+/* Pushes the expression that converts the array, and records a fault for what does not fit. */
+static const Array *push_fitted(lua_State *L, const Array *source, const Type *type) {
+    array_push_view(L, source);
+    lua_pushvalue(L, -1); /* stays, for the caller to close */
+    type_push(L, type);
+    module_call(L, "clua.array.convert", "fitted", 2, 1);
+    return lua_touserdata(L, -1);
+}
+
 static void assign_array(lua_State *L, const Array *target, const Array *source) {
     if (array_context(source) != array_context(target))
         fail(L, "cannot assign an array of another context: move it with ctx:array(a)");
@@ -94,6 +113,8 @@ static void assign_array(lua_State *L, const Array *target, const Array *source)
     } else if (rank_of_kind(source->type) > rank_of_kind(target->type)) {
         fail(L, "cannot assign %s to an array of %s: convert it with :astype(\"%s\")",
              source->type->name, target->type->name, target->type->name);
+    } else if (may_overflow(source->type, target->type)) {
+        source = push_fitted(L, source, target->type);
     }
     Node **root = node_push_holder(L);
     node_from_array(L, source, layout_size(&target->layout), root);
@@ -145,9 +166,16 @@ void assign_value(lua_State *L, const Array *target, int index) {
     lua_settop(L, top);
 }
 
+void assign_users_value(lua_State *L, const Array *target, int index) {
+    if (lua_isboolean(L, index))
+        fail(L, "cannot assign a Lua boolean: `a == 0` is plain false in Lua, so compare arrays "
+                "with :eq. To set every element, assign { true } or { false }");
+    assign_value(L, target, index);
+}
+
 int array_assign(lua_State *L) {
     lua_settop(L, 2);
-    assign_value(L, array_check(L, 1), 2);
+    assign_users_value(L, array_check(L, 1), 2);
     lua_settop(L, 1);
     return 1;
 }

@@ -106,7 +106,7 @@ int array_new_index(lua_State *L) {
     if (part.rank > 0 || object_test(L, 3, &array_class)) {
         Array *view = array_push_view(L, array);
         view->layout = part;
-        assign_value(L, view, 3);
+        assign_users_value(L, view, 3);
         return 0;
     }
     char small[LARGEST_ELEMENT];

@@ -26,11 +26,15 @@ int array_copy(lua_State *L);
 /* Writes the number, table or array at `index` to all of `target`. */
 void assign_value(lua_State *L, const Array *target, int index);
 
+/* The same for what a script assigns, where a boolean is most likely a mistaken `==`. */
+void assign_users_value(lua_State *L, const Array *target, int index);
+
 /* Pushes a dense copy. */
 Array *array_push_copy(lua_State *L, const Array *array);
 
 /* table.c */
 int array_totable(lua_State *L);
+void table_open(lua_State *L);
 
 void construct_open(lua_State *L);
 void buffer_open(lua_State *L);

@@ -33,6 +33,7 @@ void node_become_leaf(Node *node, Block *block) {
     block_retain(block);
     release_parts(node);
     node->kind = NODE_LEAF;
+    node->may_fault = false;
     node->block = block;
     node->weight = (Weight){.inputs = 1};
     layout_make_dense(&node->layout);

@@ -13,6 +13,8 @@ typedef struct Rule {
     const Type *result;
     const Type *operands[MAX_OPERANDS];
     bool gathers[MAX_OPERANDS]; /* the operand is a dense array that the code indexes itself */
+    bool may_fault;
+    bool takes_site; /* its last operand is the site of a fault at the line that applies it */
 } Rule;
 
 extern const Class rule_class;
@@ -33,6 +35,7 @@ typedef struct Node {
     int references;
     NodeKind kind;
     bool was_fused; /* some kernel has already computed it on the way to something else */
+    bool may_fault; /* its own rule can, or that of an operation below it */
     const Type *type;
     Weight weight;
     Layout layout; /* an operation only uses the shape, which all operations below it share */

@@ -10,6 +10,7 @@ void open_array(lua_State *L) {
     buffer_open(L);
     construct_open(L);
     view_open(L);
+    table_open(L);
     compare_open(L);
     ufunc_open(L);
     map_open(L);

@@ -181,16 +181,23 @@ void plan_launch(lua_State *L, const Plan *plan, PlanKernel *kernel, Block *outp
                  const Settings *settings, int64_t items) {
     Context *context = plan->context;
     cl_uint position = 0;
+    bool may_fault = plan->combine && plan->combine->may_fault;
     bind_block(L, kernel, position++, output);
     for (int i = 0; i < plan->node_count; i++) {
         Node *node = plan->nodes[i];
         node->was_fused = true;
+        may_fault |= node->kind == NODE_OPERATION && node->rule->may_fault;
         if (node->kind == NODE_LEAF) bind_block(L, kernel, position++, node->block);
     }
     int64_t slots[8 + (MAX_INPUTS + 4) * (LAYOUT_AXES + 1)];
     check_status(
         L, clSetKernelArg(kernel->handle, position, pack_arguments(plan, settings, slots), slots),
         "pass sizes to a generated kernel");
+    if (may_fault)
+        check_status(L,
+                     clSetKernelArg(kernel->handle, position + 1, sizeof(cl_mem),
+                                    faults_argument(L, context->queue)),
+                     "pass the record of faults to a generated kernel");
     size_t group = (size_t)kernel->group, global = (size_t)divide_up(items, kernel->group) * group;
     const char *name = plan->combine ? "array reduction" : "array expression";
     state_note_launch(context->state, name, &kernel->listed);

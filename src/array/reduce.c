@@ -154,6 +154,7 @@ static int reduce(lua_State *L) {
 
     if (layout_size(&array->layout) > 0) {
         fold(L, &reduction, array, axis)->layout = shape;
+        if (reduction.context->state->checked) faults_raise(L, reduction.context);
         return 1;
     }
     if (layout_size(&shape) > 0 && !lua_toboolean(L, 6))

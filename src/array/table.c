@@ -1,6 +1,7 @@
 #include "array/table.h"
 
 #include "array/members.h"
+#include "core/options.h"
 #include "core/value.h"
 
 static const char updated_key;
@@ -37,13 +38,23 @@ static int read_nesting(lua_State *L, int index, const char *subject, Layout *ne
     return bottom;
 }
 
-enum { SAW_BOOLEAN = 1, SAW_INT = 2, SAW_LONG = 4, SAW_FLOAT = 8, SAW_COMPLEX = 16 };
+enum {
+    SAW_BOOLEAN = 1,
+    SAW_INT = 2,
+    SAW_LONG = 4,
+    SAW_PAST_HALF = 8, /* an integer that is too large for that type to hold all its neighbours */
+    SAW_PAST_FLOAT = 16,
+    SAW_FLOAT = 32,
+    SAW_COMPLEX = 64
+};
 
 static unsigned classify_top(lua_State *L, int lua_kind) {
     if (lua_kind == LUA_TNUMBER) {
         if (!lua_isinteger(L, -1)) return SAW_FLOAT;
         lua_Integer value = lua_tointeger(L, -1);
-        return value == (int32_t)value ? SAW_INT : SAW_LONG;
+        if (value >= -2048 && value <= 2048) return SAW_INT;
+        if (value >= -(1 << 24) && value <= 1 << 24) return SAW_INT | SAW_PAST_HALF;
+        return (value == (int32_t)value ? SAW_INT : SAW_LONG) | SAW_PAST_HALF | SAW_PAST_FLOAT;
     }
     if (lua_kind == LUA_TBOOLEAN) return SAW_BOOLEAN;
     return value_is_complex(L, -1) ? SAW_COMPLEX : 0;
@@ -61,13 +72,24 @@ static unsigned classify_entries(lua_State *L, const Layout *nesting, int level)
     return seen;
 }
 
-const Type *table_infer_type(lua_State *L, int index, const Type *real) {
+static unsigned classify(lua_State *L, int index) {
     Layout nesting;
     read_nesting(L, index, "", &nesting);
     lua_pushvalue(L, index);
     unsigned seen =
         nesting.rank ? classify_entries(L, &nesting, 0) : classify_top(L, lua_type(L, -1));
     lua_pop(L, 1);
+    return seen;
+}
+
+bool table_fits_exactly(lua_State *L, int index, const Type *real) {
+    static const unsigned too_large[TYPE_COUNT] = {
+        [TYPE_HALF] = SAW_PAST_HALF, [TYPE_FLOAT] = SAW_PAST_FLOAT, [TYPE_DOUBLE] = SAW_LONG};
+    return !(classify(L, index) & too_large[real->scalar]);
+}
+
+const Type *table_infer_type(lua_State *L, int index, const Type *real) {
+    unsigned seen = classify(L, index);
     if (seen & SAW_COMPLEX)
         return &basic_types[real->scalar == TYPE_DOUBLE ? TYPE_CDOUBLE : TYPE_CFLOAT];
     if (seen & SAW_FLOAT || !seen) return real;
@@ -129,6 +151,11 @@ static void store_level(lua_State *L, Walk *walk, int level) {
         refuse_entry(L, walk, level,
                      lua_pushfstring(L, "rows differ in length: expected %I, got %I",
                                      (lua_Integer)length, (lua_Integer)lua_rawlen(L, -1)));
+    /* Other keys follow the last position of a list, so the elements need not be walked twice. */
+    if (list_find_stray_key(L, lua_gettop(L), length))
+        refuse_entry(
+            L, walk, level,
+            lua_pushfstring(L, "expected a list, but it has the key %s", describe_value(L, -2)));
     const Type *entry = walk->form->entry;
     bool deeper = level + 1 < walk->form->nesting.rank;
     int list = lua_gettop(L);
@@ -206,18 +233,35 @@ static void update_fields(lua_State *L, const Type *type, Change change) {
     }
 }
 
-static Change update_level(lua_State *L, const TableForm *form, int level, Change change) {
+/* A row or a struct that stands in several places has room for the outcome of only one. `seen` is
+ * the index of a table with the first outcome of each. */
+static void require_one_outcome(lua_State *L, int seen, const char *outcome, size_t size) {
+    lua_pushvalue(L, -1);
+    if (lua_rawget(L, seen) != LUA_TNIL && memcmp(lua_touserdata(L, -1), outcome, size) != 0)
+        fail(L, "a table holds the same row twice, and the kernel left different values in the two "
+                "places: give each place a row of its own");
+    lua_copy(L, -2, -1);
+    lua_pushlightuserdata(L, (void *)outcome);
+    lua_rawset(L, seen);
+}
+
+static Change update_level(lua_State *L, const TableForm *form, int seen, int level,
+                           Change change) {
+    bool has_rows = level + 1 < form->nesting.rank;
     for (int64_t i = 1; i <= form->nesting.shape[level]; i++) {
-        if (level + 1 < form->nesting.rank) {
-            if (lua_rawgeti(L, -1, i) == LUA_TTABLE)
-                change = update_level(L, form, level + 1, change);
-            lua_pop(L, 1);
-            continue;
+        const char *outcome = change.after;
+        if (!has_rows) {
+            lua_pushinteger(L, i);
+            update_entry(L, form->entry, 0, change);
+            change.before += form->entry->size;
+            change.after += form->entry->size;
+            if (form->entry->kind != KIND_STRUCT) continue;
         }
-        lua_pushinteger(L, i);
-        update_entry(L, form->entry, 0, change);
-        change.before += form->entry->size;
-        change.after += form->entry->size;
+        if (lua_rawgeti(L, -1, i) == LUA_TTABLE) {
+            if (has_rows) change = update_level(L, form, seen, level + 1, change);
+            require_one_outcome(L, seen, outcome, (size_t)(change.after - outcome));
+        }
+        lua_pop(L, 1);
     }
     return change;
 }
@@ -225,15 +269,34 @@ static Change update_level(lua_State *L, const TableForm *form, int level, Chang
 void table_update(lua_State *L, int index, const TableForm *form, const char *before,
                   const char *after) {
     luaL_checkstack(L, LUA_MINSTACK + LAYOUT_AXES, NULL);
+    lua_newtable(L);
+    int seen = lua_gettop(L);
     lua_pushvalue(L, index);
-    if (form->nesting.rank > 0) update_level(L, form, 0, (Change){before, after});
+    if (form->nesting.rank > 0) update_level(L, form, seen, 0, (Change){before, after});
     else update_fields(L, form->entry, (Change){before, after});
     push_weak_table(L, &updated_key, "k");
     lua_insert(L, -2);
     lua_pushlightuserdata(L,
                           form->entry->kind == KIND_FLOAT ? (void *)lane_type(form->entry) : NULL);
     lua_rawset(L, -3);
-    lua_pop(L, 1);
+    lua_pop(L, 2);
+}
+
+/* core.update_table(table, before, after): table_update for two dense arrays of the table's form.
+ */
+static int update_from_arrays(lua_State *L) {
+    const Array *before = array_check(L, 2), *after = array_check(L, 3);
+    TableForm form;
+    table_read_form(L, 1, after->type, "", &form);
+    if (!layout_same_shape(&form.shape, &after->layout))
+        fail(L, "a table has changed its shape during the launch");
+    table_update(L, 1, &form, array_host(L, before, HOST_READ), array_host(L, after, HOST_READ));
+    return 0;
+}
+
+void table_open(lua_State *L) {
+    lua_pushcfunction(L, update_from_arrays);
+    lua_setfield(L, -2, "update_table");
 }
 
 const Type *table_updated_type(lua_State *L, int index) {

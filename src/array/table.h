@@ -13,6 +13,9 @@ typedef struct TableForm {
 /* bool, int, long, `real` or its complex type: the first that holds every value. */
 const Type *table_infer_type(lua_State *L, int index, const Type *real);
 
+/* Whether the float type holds each entry of a table of integers as it is. */
+bool table_fits_exactly(lua_State *L, int index, const Type *real);
+
 /* `subject` starts each error message, and may be empty. A value that is no list has shape {}. */
 void table_read_form(lua_State *L, int index, const Type *type, const char *subject,
                      TableForm *form);

@@ -2,12 +2,11 @@
 #include <string.h>
 
 #include "array/members.h"
-#include "array/node.h"
+#include "array/operands.h"
 #include "array/plan.h"
-#include "array/table.h"
+#include "array/unread.h"
 #include "core/modules.h"
 #include "core/options.h"
-#include "core/value.h"
 
 /* User values: the definition, its rules by the classes of their operands, its name, and for one
  * made from a Lua function the callable that applies it. */
@@ -15,131 +14,79 @@ typedef struct Ufunc {
     Object object;
     int arity;
     bool delegates;
+    Relation relation;
     const char *name;
 } Ufunc;
 
 enum { DEFINITION = 1, RULES = 2, NAME = 3, DELEGATE = 4 };
 
-/* The class of an array is its TypeId. Lua's values come after those. */
-enum {
-    LUA_INTEGER_CLASS = TYPE_COUNT,
-    LUA_FLOAT_CLASS,
-    LUA_BOOLEAN_CLASS,
-    LUA_COMPLEX_CLASS,
-    CLASS_BITS = 5
-};
-static const char *const lua_class_names[] = {"lua integer", "lua float", "lua boolean",
-                                              "lua complex"};
+/* The user value of a rule that takes a site. */
+enum { FAULT_MESSAGE = 1 };
 
 typedef struct Call {
-    const Ufunc *ufunc;
-    int self, first; /* stack indices */
-    Context *context;
-    const Array *arrays[MAX_OPERANDS];
-    int classes[MAX_OPERANDS];
+    Operands operands;
     const Rule *rule;
+    int32_t site;
     Layout shape;
 } Call;
 
 static const Class ufunc_class;
 const Class rule_class = {.name = "clua.rule"};
 
-static void take_array(lua_State *L, Call *call, int operand) {
-    const Array *array = call->arrays[operand] = array_check(L, call->first + operand);
-    if (!type_is_basic(array->type))
-        fail(L, "%s works on scalars and complex numbers, got an array of %s: use :view(type)",
-             call->ufunc->name, array->type->name);
-    if (call->context && call->context != array_context(array))
-        fail(L, "%s got arrays of different contexts", call->ufunc->name);
-    call->context = array_context(array);
-    call->classes[operand] = (int)type_id(array->type);
+static void push_new_rule(lua_State *L, int self, const Operands *operands) {
+    lua_getiuservalue(L, self, DEFINITION);
+    lua_createtable(L, operands->count, 0);
+    for (int i = 0; i < operands->count; i++) {
+        lua_pushstring(L, class_name(operands->classes[i]));
+        lua_rawseti(L, -2, i + 1);
+    }
+    lua_pushstring(L, operands->context->double_precision ? "double" : "float");
+    lua_pushboolean(L, !operands->context->traits.has_double);
+    module_call(L, "clua.codegen.rules", "resolve", 4, 1);
+    const Rule *rule = object_check(L, -1, &rule_class);
+    if (rule->operand_count != operands->count + rule->takes_site)
+        fail(L, "the rule of %s has another arity", operands->name);
 }
 
-/* A table's floats take the precision of the array beside them, as a Lua number would. */
-static void upload_tables(lua_State *L, Call *call) {
-    const Type *real = &basic_types[call->context->double_precision ? TYPE_DOUBLE : TYPE_FLOAT];
-    bool beside_floats = false;
-    for (int i = 0; i < call->ufunc->arity; i++) {
-        if (!call->arrays[i] || call->arrays[i]->type->kind != KIND_FLOAT) continue;
-        real = lane_type(call->arrays[i]->type);
-        beside_floats = true;
-    }
-    for (int i = 0; i < call->ufunc->arity; i++) {
-        if (call->classes[i] >= 0) continue;
-        const Type *type = table_infer_type(L, call->first + i, real);
-        array_push_from_table(L, call->first + i, call->context,
-                              beside_floats && type_is_integer(type) ? real : type);
-        lua_replace(L, call->first + i);
-        take_array(L, call, i);
-    }
-}
-
-static void classify_operands(lua_State *L, Call *call) {
-    bool has_tables = false;
-    for (int i = 0; i < call->ufunc->arity; i++) {
-        int index = call->first + i;
-        switch (lua_type(L, index)) {
-        case LUA_TUSERDATA: take_array(L, call, i); break;
-        case LUA_TNUMBER:
-            call->classes[i] = lua_isinteger(L, index) ? LUA_INTEGER_CLASS : LUA_FLOAT_CLASS;
-            break;
-        case LUA_TBOOLEAN: call->classes[i] = LUA_BOOLEAN_CLASS; break;
-        case LUA_TTABLE:
-            call->classes[i] = value_is_complex(L, index) ? LUA_COMPLEX_CLASS : -1;
-            has_tables = true;
-            break;
-        default:
-            fail(L, "operand %d of %s: expected an array, a number or a table, got %s", i + 1,
-                 call->ufunc->name, describe_value(L, index));
-        }
-    }
-    if (!call->context) call->context = context_push_default(L);
-    if (has_tables) upload_tables(L, call);
-}
-
-static void find_rule(lua_State *L, Call *call) {
-    int arity = call->ufunc->arity;
-    lua_Integer key = call->context->double_precision;
-    for (int i = 0; i < arity; i++) key = key << CLASS_BITS | call->classes[i];
-    lua_getiuservalue(L, call->self, RULES);
+static void find_rule(lua_State *L, int self, Call *call) {
+    const Operands *operands = &call->operands;
+    const Context *context = operands->context;
+    lua_Integer key = context->double_precision << 1 | context->traits.has_double;
+    for (int i = 0; i < operands->count; i++) key = key << CLASS_BITS | operands->classes[i];
+    lua_getiuservalue(L, self, RULES);
     if (lua_rawgeti(L, -1, key) == LUA_TNIL) {
         lua_pop(L, 1);
-        lua_getiuservalue(L, call->self, DEFINITION);
-        lua_createtable(L, arity, 0);
-        for (int i = 0; i < arity; i++) {
-            int id = call->classes[i];
-            lua_pushstring(L, id < TYPE_COUNT ? basic_types[id].name
-                                              : lua_class_names[id - TYPE_COUNT]);
-            lua_rawseti(L, -2, i + 1);
-        }
-        lua_pushstring(L, call->context->double_precision ? "double" : "float");
-        module_call(L, "clua.codegen.rules", "resolve", 3, 1);
-        if (((const Rule *)object_check(L, -1, &rule_class))->operand_count != arity)
-            fail(L, "the rule of %s has another arity", call->ufunc->name);
+        push_new_rule(L, self, operands);
         lua_pushvalue(L, -1);
         lua_rawseti(L, -3, key);
     }
     call->rule = lua_touserdata(L, -1); /* rules live as long as the state */
+    if (call->rule->takes_site) {
+        push_user_location(L);
+        lua_getiuservalue(L, -2, FAULT_MESSAGE);
+        call->site = faults_site(L);
+    }
     lua_pop(L, 2);
 }
 
 /* Code that indexes an array itself needs it dense, so any other view is copied. */
 static void gather_densely(lua_State *L, Call *call) {
-    for (int i = 0; i < call->ufunc->arity; i++) {
+    Operands *operands = &call->operands;
+    for (int i = 0; i < operands->count; i++) {
         if (!call->rule->gathers[i]) continue;
-        const Array *array = array_check(L, call->first + i);
+        const Array *array = array_check(L, operands->first + i);
         if (layout_is_dense(&array->layout)) continue;
-        call->arrays[i] = array_push_copy(L, array);
-        lua_replace(L, call->first + i);
+        operands->arrays[i] = array_push_copy(L, array);
+        lua_replace(L, operands->first + i);
     }
 }
 
 static void find_shape(lua_State *L, Call *call) {
     call->shape.rank = 0;
-    for (int i = 0; i < call->ufunc->arity; i++) {
-        const Array *array = call->arrays[i];
+    for (int i = 0; i < call->operands.count; i++) {
+        const Array *array = call->operands.arrays[i];
         if (array && !call->rule->gathers[i] && !layout_unite(&call->shape, &array->layout))
-            fail(L, "%s: shapes %s and %s do not broadcast", call->ufunc->name,
+            fail(L, "%s: shapes %s and %s do not broadcast", call->operands.name,
                  layout_describe(L, &call->shape), layout_describe(L, &array->layout));
     }
     layout_check_size(L, &call->shape);
@@ -165,10 +112,10 @@ static bool retains_too_much(const Array *array) {
 /* Computes operands, heaviest first, until the new expression fits one kernel. */
 static void lighten_operands(lua_State *L, const Call *call, int64_t size) {
     for (;;) {
-        Weight total = {.operations = 1};
+        Weight total = {.operations = 1, .inputs = call->rule->takes_site};
         const Array *heaviest = NULL;
-        for (int i = 0; i < call->ufunc->arity; i++) {
-            const Array *array = call->arrays[i];
+        for (int i = 0; i < call->operands.count; i++) {
+            const Array *array = call->operands.arrays[i];
             if (array && array->storage->pending &&
                 (call->rule->gathers[i] || !node_fusable(array, size) || retains_too_much(array)))
                 storage_compute(L, array->storage);
@@ -184,40 +131,66 @@ static void lighten_operands(lua_State *L, const Call *call, int64_t size) {
     }
 }
 
-static void delegate(lua_State *L, const Call *call) {
+static void delegate(lua_State *L, int self, const Operands *operands) {
     luaL_checkstack(L, MAX_OPERANDS + 1, NULL);
-    lua_getiuservalue(L, call->self, DELEGATE);
-    for (int i = 0; i < call->ufunc->arity; i++) lua_pushvalue(L, call->first + i);
-    lua_call(L, call->ufunc->arity, 1);
+    lua_getiuservalue(L, self, DELEGATE);
+    for (int i = 0; i < operands->count; i++) lua_pushvalue(L, operands->first + i);
+    lua_call(L, operands->count, 1);
+}
+
+static void attach_operands(lua_State *L, const Call *call, Node *node) {
+    const Operands *operands = &call->operands;
+    const Rule *rule = call->rule;
+    for (int i = 0; i < rule->operand_count; i++) {
+        Node **operand = &node->operands[i];
+        if (i == operands->count) {
+            *operand = node_create(L, NODE_SCALAR, rule->operands[i]);
+            memcpy((*operand)->value, &call->site, sizeof call->site);
+        } else if (operands->arrays[i]) {
+            node_from_array(L, operands->arrays[i], layout_size(&call->shape), operand);
+        } else {
+            node_from_value(L, operands->first + i, rule->operands[i], operand);
+        }
+        node->weight.operations += (*operand)->weight.operations;
+        node->weight.inputs += (*operand)->weight.inputs;
+        node->may_fault |= (*operand)->may_fault;
+    }
+}
+
+static bool reads_exposed_memory(const Operands *operands) {
+    for (int i = 0; i < operands->count; i++)
+        if (operands->arrays[i] && operands->arrays[i]->storage->exposed) return true;
+    return false;
 }
 
 static void apply(lua_State *L, int self, int first) {
-    Call call = {.ufunc = object_check(L, self, &ufunc_class), .self = self, .first = first};
-    classify_operands(L, &call);
-    if (call.ufunc->delegates) {
-        delegate(L, &call);
+    const Ufunc *ufunc = object_check(L, self, &ufunc_class);
+    Call call = {.operands = {.name = ufunc->name, .first = first, .count = ufunc->arity}};
+    operands_classify(L, &call.operands, !ufunc->delegates);
+    if (ufunc->delegates) {
+        delegate(L, self, &call.operands);
         return;
     }
-    find_rule(L, &call);
+    if (ufunc->relation != NO_RELATION)
+        operands_adapt_threshold(L, &call.operands, ufunc->relation);
+    find_rule(L, self, &call);
     gather_densely(L, &call);
     find_shape(L, &call);
-    int64_t size = layout_size(&call.shape);
-    lighten_operands(L, &call, size);
+    lighten_operands(L, &call, layout_size(&call.shape));
 
+    Context *context = call.operands.context;
     const Array *result =
-        array_push_unbacked(L, &array_class, call.context, call.rule->result, &call.shape);
+        array_push_unbacked(L, &array_class, context, call.rule->result, &call.shape);
     Node *node = result->storage->pending = node_create(L, NODE_OPERATION, result->type);
     node->rule = call.rule;
     node->layout = result->layout;
-    bool at_once = call.context->state->eager;
-    for (int i = 0; i < call.ufunc->arity; i++) {
-        if (call.arrays[i]) node_from_array(L, call.arrays[i], size, &node->operands[i]);
-        else node_from_value(L, first + i, call.rule->operands[i], &node->operands[i]);
-        node->weight.operations += node->operands[i]->weight.operations;
-        node->weight.inputs += node->operands[i]->weight.inputs;
-        at_once |= call.arrays[i] && call.arrays[i]->storage->exposed;
-    }
-    if (at_once) storage_compute(L, result->storage);
+    node->may_fault = call.rule->may_fault;
+    attach_operands(L, &call, node);
+    bool raises_at_once = node->may_fault && context->state->checked;
+    if (context->state->eager || raises_at_once || reads_exposed_memory(&call.operands))
+        storage_compute(L, result->storage);
+    else if (node->may_fault) unread_note_fallible(L);
+    if (raises_at_once) faults_raise(L, context);
 }
 
 static int call_ufunc(lua_State *L) {
@@ -270,6 +243,11 @@ static int new_ufunc(lua_State *L) {
     lua_setiuservalue(L, 5, DELEGATE);
     ufunc->arity = (int)arity;
     ufunc->name = name;
+    ufunc->relation = NO_RELATION;
+    if (option_push(L, 3, "relation")) {
+        ufunc->relation = (Relation)luaL_checkoption(L, -1, NULL, relation_symbols);
+        lua_pop(L, 1);
+    }
     lua_pushvalue(L, 1);
     lua_setiuservalue(L, 5, NAME);
     lua_pushvalue(L, 3);
@@ -279,10 +257,14 @@ static int new_ufunc(lua_State *L) {
     return 1;
 }
 
-/* core.rule(id, result, operands, gathers) */
+/* core.rule(id, result, operands, gathers, may_fault, fault_message) */
 static int new_rule(lua_State *L) {
-    lua_settop(L, 4);
-    Rule *rule = object_push(L, &rule_class, sizeof *rule, 0);
+    lua_settop(L, 6);
+    Rule *rule = object_push(L, &rule_class, sizeof *rule, 1);
+    rule->may_fault = lua_toboolean(L, 5);
+    rule->takes_site = !lua_isnil(L, 6);
+    lua_pushvalue(L, 6);
+    lua_setiuservalue(L, -2, FAULT_MESSAGE);
     rule->id = (int)check_integer(L, 1, "a rule's id");
     rule->result = type_check(L, 2, false);
     rule->operand_count = (int)min64(luaL_len(L, 3), MAX_OPERANDS);

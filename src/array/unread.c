@@ -2,7 +2,7 @@
 
 #include "array/node.h"
 
-static const char list_key;
+static const char list_key, fallible_key;
 
 static bool is_unread(const Array *array) {
     const Node *node = array->object.open ? array->storage->pending : NULL;
@@ -28,6 +28,28 @@ void unread_note(lua_State *L) {
         lua_pushvalue(L, -2);
         lua_rawseti(L, -2, length + 1);
     }
+    lua_pop(L, 1);
+}
+
+static void compute_fallible(lua_State *L, Context *context) {
+    push_weak_table(L, &fallible_key, "k");
+    for (lua_pushnil(L); lua_next(L, -2); lua_pop(L, 1)) {
+        const Array *array = lua_touserdata(L, -2);
+        if (array->object.open && array_context(array) != context) continue;
+        lua_pushvalue(L, -2);
+        lua_pushnil(L);
+        lua_rawset(L, -5);
+        if (is_unread(array)) storage_compute(L, array->storage);
+    }
+    lua_pop(L, 1);
+}
+
+void unread_note_fallible(lua_State *L) {
+    array_context(lua_touserdata(L, -1))->compute_fallible = compute_fallible;
+    push_weak_table(L, &fallible_key, "k");
+    lua_pushvalue(L, -2);
+    lua_pushboolean(L, true);
+    lua_rawset(L, -3);
     lua_pop(L, 1);
 }
 

@@ -3,6 +3,7 @@
  */
 #include "core/open.h"
 #include "array/node.h"
+#include "compiler/bounds.h"
 #include "compiler/variant.h"
 #include "core/modules.h"
 #include "core/options.h"
@@ -146,6 +147,7 @@ void open_compiler(lua_State *L) {
                                          {0}};
     class_register(L, &compiled_class);
     variant_open(L);
+    bounds_open(L);
     luaL_setfuncs(L, functions, 0);
     lua_pushinteger(L, NARROW_LIMIT);
     lua_setfield(L, -2, "narrow_limit");

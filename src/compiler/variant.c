@@ -1,10 +1,12 @@
 #include "compiler/variant.h"
 
 #include "array/array.h"
+#include "compiler/bounds.h"
 #include "core/options.h"
 #include "core/value.h"
 
-/* Values with the same form need the same code. An array's also holds its type and rank. */
+/* Values with the same form need the same code. An array's also holds its type, its rank, and
+ * whether it is narrow or has empty rows. */
 typedef uint64_t Form;
 enum { BUILT_IN, OTHER, NARROW_INTEGER, WIDE_INTEGER, FLOAT, BOOLEAN, COMPLEX };
 
@@ -13,17 +15,19 @@ typedef struct Pick {
     int source, axis;
 } Pick;
 
-/* User values: the target, and a list with the holder, key and built-in value of each capture. */
+/* User values: the target, a list with the holder, key and built-in value of each capture, and the
+ * last argument of a kernel that may fault. */
 typedef struct Variant {
     Object object;
     Context *context;
-    bool checked, narrow_range, has_arrays;
-    int capture_count, pick_count;
+    bool narrow_range, has_arrays, may_fault;
+    int capture_count, pick_count, step_count;
     Pick *picks;
+    Step *steps;  /* of what it assumes */
     Form forms[]; /* of the arguments, then of the captures */
 } Variant;
 
-enum { TARGET = 1, CAPTURES = 2 };
+enum { TARGET = 1, CAPTURES = 2, FAULT_RECORD = 3 };
 
 static void release_variant(void *object) { context_release(((Variant *)object)->context); }
 
@@ -72,8 +76,10 @@ static Form form_of(lua_State *L, int index, const Variant *variant, bool as_ele
     const Array *array = object_test(L, index, &array_class);
     if (!array || !array->object.open || array_context(array) != variant->context) return OTHER;
     Form type = (Form)(uintptr_t)array->type << 8;
+    const Layout *layout = &array->layout;
+    bool is_hollow = layout->rank > 1 && layout_size(layout) == 0;
     return as_elements ? type
-                       : type | (Form)array->layout.rank << 1 | layout_is_narrow(&array->layout);
+                       : type | (Form)layout->rank << 2 | is_hollow << 1 | layout_is_narrow(layout);
 }
 
 /* Pushes the holder's upvalue or field as it is now. */
@@ -114,10 +120,27 @@ static bool captures_fit(lua_State *L, const Variant *variant, const Form *forms
     return true;
 }
 
+/* Where the arguments and the passed upvalues of a call lie on the stack. */
+typedef struct Sources {
+    const Arguments *arguments;
+    int first_capture;
+} Sources;
+
+static int index_of_source(const Sources *sources, int source) {
+    const Arguments *arguments = sources->arguments;
+    return source < arguments->count ? arguments->first + source
+                                     : sources->first_capture + source - arguments->count;
+}
+
+static int64_t read_integer(lua_State *L, const void *sources, int source, int axis) {
+    int index = index_of_source(sources, source);
+    if (axis < 0) return lua_tointeger(L, index);
+    return ((const Array *)lua_touserdata(L, index))->layout.shape[axis];
+}
+
 bool variant_admits(lua_State *L, const Arguments *arguments) {
     const Variant *variant = lua_touserdata(L, -1);
     int self = lua_gettop(L);
-    if (variant->checked != variant->context->state->checked) return false;
     for (int i = 0; i < arguments->count; i++)
         if (form_of(L, arguments->first + i, variant, arguments->as_elements) != variant->forms[i])
             return false;
@@ -126,14 +149,18 @@ bool variant_admits(lua_State *L, const Arguments *arguments) {
     bool fits = variant->has_arrays || context_push_default(L) == variant->context;
     lua_settop(L, self);
     lua_getiuservalue(L, self, CAPTURES);
-    if (fits && captures_fit(L, variant, variant->forms + arguments->count)) return true;
+    if (fits && captures_fit(L, variant, variant->forms + arguments->count) &&
+        bounds_hold(L, variant->steps, variant->step_count, arguments->range, read_integer,
+                    &(Sources){arguments, self + 2}))
+        return true;
     lua_settop(L, self);
     return false;
 }
 
 void variant_call(lua_State *L, int index, const Arguments *arguments, const char *method) {
     const Variant *variant = lua_touserdata(L, index);
-    int first_capture = index + 2, callee = lua_gettop(L) + 1;
+    const Sources sources = {arguments, index + 2};
+    int callee = lua_gettop(L) + 1;
     lua_getiuservalue(L, index, TARGET);
     if (method) {
         lua_getfield(L, callee, method);
@@ -141,16 +168,16 @@ void variant_call(lua_State *L, int index, const Arguments *arguments, const cha
     }
     if (arguments->range) lua_pushvalue(L, arguments->range);
     for (const Pick *pick = variant->picks; pick < variant->picks + variant->pick_count; pick++) {
-        int value = pick->source < arguments->count
-                        ? arguments->first + pick->source
-                        : first_capture + pick->source - arguments->count;
+        int value = index_of_source(&sources, pick->source);
         if (pick->axis >= 0)
-            lua_pushinteger(L, ((const Array *)lua_touserdata(L, value))->layout.shape[pick->axis]);
+            lua_pushinteger(L, read_integer(L, &sources, pick->source, pick->axis));
         else if (arguments->range && lua_isboolean(L, value)) /* no kernel can take a bool */
             lua_pushinteger(L, lua_toboolean(L, value));
         else lua_pushvalue(L, value);
     }
+    if (variant->may_fault) lua_getiuservalue(L, index, FAULT_RECORD);
     lua_call(L, lua_gettop(L) - callee, 1);
+    if (variant->may_fault && variant->context->state->checked) faults_raise(L, variant->context);
 }
 
 static void read_captures(lua_State *L, Variant *variant, int described, Form *forms) {
@@ -181,21 +208,28 @@ static int position_field(lua_State *L, const char *key) {
 }
 
 void variant_create(lua_State *L, const Arguments *arguments) {
-    int description = lua_gettop(L), captures = description + 1, picks = description + 2;
+    int description = lua_gettop(L), captures = description + 1, picks = description + 2,
+        steps = description + 3;
     lua_getfield(L, description, "captures");
     lua_getfield(L, description, "parameters");
+    lua_getfield(L, description, "assumptions");
     lua_getfield(L, description, "context");
     Context *context = context_check(L, -1);
     int capture_count = (int)luaL_len(L, captures), pick_count = (int)luaL_len(L, picks);
-    int form_count = arguments->count + capture_count;
-    size_t size = sizeof(Variant) + (size_t)form_count * sizeof(Form);
-    Variant *variant = object_push(L, &variant_class, size + (size_t)pick_count * sizeof(Pick), 2);
+    int form_count = arguments->count + capture_count, step_count = (int)luaL_len(L, steps) / 3;
+    size_t size = sizeof(Variant) + (size_t)form_count * sizeof(Form) +
+                  (size_t)step_count * sizeof(Step) + (size_t)pick_count * sizeof(Pick);
+    Variant *variant = object_push(L, &variant_class, size, 3);
     variant->context = context_retain(context);
-    variant->checked = context->state->checked;
+    variant->may_fault = lua_getfield(L, description, "fault_record") != LUA_TNIL;
+    lua_setiuservalue(L, -2, FAULT_RECORD);
     variant->narrow_range = arguments->range && is_narrow(L, arguments->range);
     variant->capture_count = capture_count;
     variant->pick_count = pick_count;
-    variant->picks = (Pick *)(variant->forms + form_count);
+    variant->step_count = step_count;
+    variant->steps = (Step *)(variant->forms + form_count);
+    variant->picks = (Pick *)(variant->steps + step_count);
+    bounds_read(L, steps, variant->steps, step_count);
     for (int i = 0; i < arguments->count; i++)
         variant->forms[i] = form_of(L, arguments->first + i, variant, arguments->as_elements);
     read_captures(L, variant, captures, variant->forms + arguments->count);

@@ -21,6 +21,8 @@ static Context **context_list(lua_State *L) {
     return first;
 }
 
+Context *context_first(lua_State *L) { return *context_list(L); }
+
 static void enlist(Context *context, Context **first) {
     context->link = first;
     context->next = *first;
@@ -30,7 +32,7 @@ static void enlist(Context *context, Context **first) {
 
 Context *context_find(lua_State *L, cl_context handle, cl_device_id device) {
     Context *found = NULL;
-    for (Context *each = *context_list(L); each; each = each->next)
+    for (Context *each = context_first(L); each; each = each->next)
         if (!each->closed && each->handle == handle && (!device || each->device == device))
             found = each;
     return found;
@@ -175,6 +177,8 @@ static int on_default(lua_State *L) {
 static int finish(lua_State *L) {
     Context *context = context_check(L, 1);
     for (Queue *queue = context->queue; queue; queue = queue->next) queue_require_unheld(L, queue);
+    if (context->compute_fallible) context->compute_fallible(L, context);
+    faults_raise(L, context);
     check_status(L, context_finish(context), "finish the queued work");
     return 0;
 }
@@ -204,13 +208,25 @@ static int stats(lua_State *L) {
     return 1;
 }
 
-/* Unlike collection, closing also ends the use of everything made from the context. */
+static int raise_faults(lua_State *L) {
+    faults_raise(L, lua_touserdata(L, 1));
+    return 0;
+}
+
+/* Unlike collection, closing also ends the use of everything made from the context. It is the last
+ * wait, so it raises a deferred fault, once the context is closed. */
 static int close_context(lua_State *L) {
     const ContextObject *self = object_test(L, 1, &context_class);
     if (!self) object_refuse(L, 1, &context_class);
-    if (self->object.open && lua_gc(L, LUA_GCISRUNNING) >= 0) shut_down(self->context);
+    int outcome = LUA_OK;
+    if (self->object.open && lua_gc(L, LUA_GCISRUNNING) >= 0) {
+        lua_pushcfunction(L, raise_faults);
+        lua_pushlightuserdata(L, self->context);
+        outcome = lua_pcall(L, 1, 0, 0);
+        shut_down(self->context);
+    }
     object_close(L, 1);
-    return 0;
+    return outcome == LUA_OK ? 0 : lua_error(L);
 }
 
 static int context_device(lua_State *L) {

@@ -28,6 +28,8 @@ typedef struct Context {
     uint64_t commands;            /* that do not block, on all queues */
     struct Context *next, **link; /* among the contexts of the lua_State */
     uint64_t launches, builds, cache_hits;
+    /* Set once there are expressions that can fault. It computes those that nothing has read. */
+    void (*compute_fallible)(lua_State *L, struct Context *context);
 } Context;
 
 extern const Class context_class;
@@ -52,6 +54,9 @@ Context *context_push_default(lua_State *L);
  * its default queue. It takes references of its own to what it is given. */
 Context *context_push_new(lua_State *L, cl_device_id device, cl_context handle,
                           cl_command_queue queue);
+
+/* The contexts of this lua_State, closed ones too, are a list from here on. */
+Context *context_first(lua_State *L);
 
 /* An open context of this lua_State around `handle`, or NULL. `device` may be NULL for any. */
 Context *context_find(lua_State *L, cl_context handle, cl_device_id device);

@@ -67,6 +67,7 @@ void event_wait(lua_State *L, const Event *event) {
     if (event->gate ? event_is_pending(event->handle) : holds_of(event) != 0) refuse_held_wait(L);
     cl_int status = clWaitForEvents(1, &event->handle), state = execution_status(L, event->handle);
     check_status(L, state < 0 ? state : status, "complete the command");
+    faults_raise(L, event->context);
 }
 
 static int wait_for_event(lua_State *L) {
@@ -107,7 +108,6 @@ static int complete(lua_State *L) {
 static int enqueue_point(lua_State *L, bool is_barrier) {
     Queue *queue = queue_check(L, 1);
     lua_settop(L, 2);
-    options_check(L, 2, (const char *const[]){"wait", NULL});
     WaitList list = events_option(L, 2, queue->context);
     Event *event = event_push(L, queue->context);
     cl_int status = is_barrier ? queue_barrier(queue, list.count, list.events, &event->handle)

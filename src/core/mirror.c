@@ -90,6 +90,7 @@ static void require_mapping(lua_State *L, Block *block, HostAccess access) {
 }
 
 void mirror_begin_scope(lua_State *L, Block *block, HostAccess access) {
+    faults_raise(L, block->context);
     require_mapping(L, block, access);
     block->mirror->scopes++;
 }
@@ -133,6 +134,7 @@ static void prepare_pages(lua_State *L, Block *block, size_t offset, size_t size
 char *mirror_prepare(lua_State *L, Block *block, size_t offset, size_t size, HostAccess access) {
     static const max_align_t nothing;
     if (!size) return (char *)&nothing;
+    faults_raise(L, block->context);
     bool prefers_mapping = block->context->traits.shares_memory && !block->exposed;
     if (block->mirror ? block->mirror->is_mapping : prefers_mapping) {
         require_mapping(L, block, access == HOST_READ ? HOST_READ : HOST_UPDATE);

@@ -76,3 +76,23 @@ int option_choice(lua_State *L, int index, const char *key, const char *const *c
     lua_pop(L, 1);
     return position;
 }
+
+bool list_has_entry(lua_State *L, lua_Unsigned length) {
+    if (lua_isinteger(L, -2)) return (lua_Unsigned)lua_tointeger(L, -2) - 1 < length;
+    return lua_type(L, -2) == LUA_TSTRING && strcmp(lua_tostring(L, -2), "n") == 0 &&
+           lua_isinteger(L, -1) && (lua_Unsigned)lua_tointeger(L, -1) == length;
+}
+
+bool list_find_stray_key(lua_State *L, int table, lua_Integer after) {
+    lua_Unsigned length = lua_rawlen(L, table);
+    if (after) lua_pushinteger(L, after);
+    else lua_pushnil(L);
+    for (; lua_next(L, table); lua_pop(L, 1))
+        if (!list_has_entry(L, length)) return true;
+    return false;
+}
+
+void list_check(lua_State *L, int index, const char *what) {
+    if (lua_istable(L, index) && list_find_stray_key(L, index, 0))
+        fail(L, "%s must be a list, but has the key %s", what, describe_value(L, -2));
+}

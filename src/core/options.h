@@ -20,3 +20,14 @@ bool option_flag(lua_State *L, int index, const char *key);
 
 /* The position of the option's value in the null-terminated `choices`, or 0 if it is not given. */
 int option_choice(lua_State *L, int index, const char *key, const char *const *choices);
+
+/* Whether the key and the value on top belong to a list of that length, such as table.pack makes.
+ */
+bool list_has_entry(lua_State *L, lua_Unsigned length);
+
+/* Pushes the first key that no list would have, and its value. It looks at the keys that `next`
+ * gives after the position `after`, or with 0 at all. */
+bool list_find_stray_key(lua_State *L, int table, lua_Integer after);
+
+/* Raises if the value is a table with such a key. `what` names it in the error. */
+void list_check(lua_State *L, int index, const char *what);

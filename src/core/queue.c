@@ -136,6 +136,7 @@ void queues_destroy(Context *context) {
     while (context->queue) {
         Queue *queue = context->queue;
         shut_down(queue);
+        faults_release(&queue->faults);
         context->queue = queue->next;
         free(queue);
     }
@@ -163,7 +164,6 @@ void queue_push(lua_State *L, Queue *queue) {
 /* core.queue(context, options) */
 static int new_queue(lua_State *L) {
     Context *context = context_check(L, 1);
-    options_check(L, 2, (const char *const[]){"out_of_order", NULL});
     cl_command_queue_properties properties = CL_QUEUE_PROFILING_ENABLE;
     if (option_flag(L, 2, "out_of_order")) properties |= CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     QueueObject *self = object_push(L, &queue_class, sizeof *self, 0);
@@ -180,6 +180,7 @@ static int call_as_constructor(lua_State *L) {
 static int finish(lua_State *L) {
     Queue *queue = queue_check(L, 1);
     queue_require_unheld(L, queue);
+    faults_raise(L, queue->context);
     check_status(L, queue_finish(queue), "finish the queued work");
     return 0;
 }
@@ -231,6 +232,7 @@ const Class queue_class = {
 };
 
 void queue_open(lua_State *L) {
+    faults_open(L);
     class_register(L, &queue_class);
     lua_pushcfunction(L, new_queue);
     lua_setfield(L, -2, "queue");

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/exit_guard.h"
+#include "core/faults.h"
 #include "core/hold.h"
 #include "core/object.h"
 
@@ -20,6 +21,7 @@ typedef struct Queue {
     Holds held_by;
     uint64_t held_since[MOST_HOLDS];
     ExitGuard guard;
+    Faults faults;
     struct Queue *next;
 } Queue;
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/modules.h"
+#include "core/options.h"
 
 /* The upvalues of a guard. A C target runs in the guard's own frame, and so finds copies of its
  * upvalues in the first places. */
@@ -64,23 +65,8 @@ static void refuse_option(lua_State *L, int key, int options, const Place *place
     module_call(L, "clua.check", "refuse_option", 3, 0);
 }
 
-/* Whether the key and the value on top belong to a list, such as table.pack makes. */
-static bool is_list_entry(lua_State *L, lua_Unsigned length) {
-    if (lua_isinteger(L, -2)) return (lua_Unsigned)lua_tointeger(L, -2) - 1 < length;
-    return lua_type(L, -2) == LUA_TSTRING && strcmp(lua_tostring(L, -2), "n") == 0 &&
-           lua_isinteger(L, -1) && (lua_Unsigned)lua_tointeger(L, -1) == length;
-}
-
-/* Leaves the first key that no list would have on the stack, with its value. */
-static bool find_stray_key(lua_State *L, int table) {
-    lua_Unsigned length = lua_rawlen(L, table);
-    for (lua_pushnil(L); lua_next(L, table); lua_pop(L, 1))
-        if (!is_list_entry(L, length)) return true;
-    return false;
-}
-
 static void check_list(lua_State *L, int table, const Place *place) {
-    if (!find_stray_key(L, table)) return;
+    if (!list_find_stray_key(L, table, 0)) return;
     const char *given = describe_value(L, -2);
     fail(L, "%s: %s must be a list, but has the key %s", guarded_name(L), push_place(L, place),
          given);
@@ -103,7 +89,7 @@ static void check_value(lua_State *L, int value, const Place *place) {
     if (may_be_list && (length > 0 || !has_options)) return check_list(L, value, place);
     if (!has_options) return;
     for (lua_pushnil(L); lua_next(L, value); lua_settop(L, key)) {
-        if (is_mixed && is_list_entry(L, length)) continue;
+        if (is_mixed && list_has_entry(L, length)) continue;
         lua_pushvalue(L, key);
         if (lua_rawget(L, options) == LUA_TNIL) refuse_option(L, key, options, place);
         check_value(L, key + 1, &(Place){place, lua_tostring(L, key)});
@@ -112,7 +98,8 @@ static void check_value(lua_State *L, int value, const Place *place) {
 
 static void check_argument(lua_State *L, const Signature *signature, int index) {
     /* Shapes are frequent, and reading their rule would take longer than checking them. */
-    if (signature->lists & 1U << index && (!lua_istable(L, index) || !find_stray_key(L, index)))
+    if (signature->lists & 1U << index &&
+        (!lua_istable(L, index) || !list_find_stray_key(L, index, 0)))
         return;
     int top = lua_gettop(L), position = index - signature->receivers;
     lua_rawgeti(L, lua_upvalueindex(ENTRY), position);

@@ -34,6 +34,12 @@ static inline double load_float(TypeId id, const void *source) {
     return copysign(cl_half_to_float(bits & 0x7fff), bits >> 15 ? -1 : 1);
 }
 
+/* Whether a float type with so many binary digits holds the integer, if its range does. */
+static inline bool integer_fits_float(int64_t value, int digits) {
+    uint64_t magnitude = value < 0 ? -(uint64_t)value : (uint64_t)value;
+    return magnitude == 0 || magnitude >> __builtin_ctzll(magnitude) >> digits == 0;
+}
+
 /* Rounds to the type. Returns false if a finite number became infinite. */
 static inline bool store_float(TypeId id, double value, void *target) {
     if (id == TYPE_FLOAT) STORE(float, target, value);

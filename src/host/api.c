@@ -219,6 +219,13 @@ int clua_reclaim(lua_State *L) {
     return shared ? shared_reclaim(L, shared) : LUA_OK;
 }
 
+/* A host waits through OpenCL and never through clua, so it hears of a fault at a later call. */
+static int poll_faults(lua_State *L) {
+    for (Context *context = context_first(L); context; context = context->next)
+        faults_poll(L, context);
+    return 0;
+}
+
 int clua_pcall(lua_State *L, int arguments, int results, int message_handler) {
     Shared *shared = find_shared(L);
     int first = lua_gettop(L) - arguments;
@@ -230,6 +237,8 @@ int clua_pcall(lua_State *L, int arguments, int results, int message_handler) {
         status = LUA_ERRMEM;
     }
     int reclaimed = clua_reclaim(L);
+    if (shared && status == LUA_OK && reclaimed == LUA_OK)
+        reclaimed = protect(L, poll_faults, NULL, 0, 0);
     if (reclaimed == LUA_OK) return status;
     if (status == LUA_OK) lua_copy(L, -1, first);
     lua_settop(L, first);

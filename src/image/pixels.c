@@ -54,8 +54,6 @@ static Region check_region(lua_State *L, int options, const Image *image) {
     return region;
 }
 
-static const char *const region_options[] = {"origin", "size", "queue", "wait", NULL};
-
 static void copy_region(lua_State *L, const Image *source, const Region *from, const Image *target,
                         const size_t to[3], const Command *command) {
     block_use(L, source->block, command->queue, false);
@@ -121,6 +119,7 @@ static Array *push_pixels(lua_State *L, const Image *image, const Region *region
 static Queue *use_and_block(lua_State *L, const Image *image, bool writes) {
     Queue *queue = image->block->context->queue;
     queue_require_reachable(L, queue, image->block->queue, image->block->last_use);
+    faults_raise(L, queue->context);
     block_use(L, image->block, queue, writes);
     return queue;
 }
@@ -160,7 +159,6 @@ static bool push_through_mapping(lua_State *L, const Image *image, const Region 
 int image_to_bytes(lua_State *L) {
     const Image *image = image_check(L, 1);
     lua_settop(L, 2);
-    options_check(L, 2, (const char *const[]){"origin", "size", NULL});
     Region region = check_region(L, 2, image);
     if (push_through_mapping(L, image, &region)) return 1;
     const Array *array =
@@ -261,7 +259,6 @@ static void write_memory(lua_State *L, const Image *image, const Command *comman
 int image_write(lua_State *L) {
     const Image *image = image_check(L, 1);
     lua_settop(L, 3);
-    options_check(L, 3, region_options);
     Command command = command_check(L, 3, image->block->context);
     if (lua_type(L, 2) == LUA_TSTRING) write_string(L, image, &command);
     else write_memory(L, image, &command);
@@ -273,7 +270,6 @@ int image_write(lua_State *L) {
 int image_read(lua_State *L) {
     const Image *image = image_check(L, 1);
     lua_settop(L, 2);
-    options_check(L, 2, (const char *const[]){"origin", "size", "into", "queue", "wait", NULL});
     if (!option_push(L, 2, "into")) lua_pushnil(L);
     lua_insert(L, 2);
     Command command = command_check(L, 3, image->block->context);
@@ -358,7 +354,6 @@ static void fill_region(lua_State *L, const Image *image, const Region *region,
 int image_fill(lua_State *L) {
     const Image *image = image_check(L, 1);
     lua_settop(L, 3);
-    options_check(L, 3, region_options);
     Region region = check_region(L, 3, image);
     Colour colour = check_colour(L, image);
     Command command = command_check(L, 3, image->block->context);
@@ -372,7 +367,6 @@ int image_copy(lua_State *L) {
     const Image *source = image_check(L, 1);
     Context *context = source->block->context;
     lua_settop(L, 3);
-    options_check(L, 3, (const char *const[]){"origin", "size", "to", "queue", "wait", NULL});
     Region from = check_region(L, 3, source);
     Command command = command_check(L, 3, context);
     if (lua_isnil(L, 2)) {

@@ -31,3 +31,4 @@ void binding_set(lua_State *L, Binding *binding, size_t size, const void *value)
 _Noreturn void argument_refuse(lua_State *L, int index, const Parameter *parameter);
 
 void local_memory_open(lua_State *L);
+void fault_record_open(lua_State *L);

@@ -5,4 +5,5 @@ void open_launch(lua_State *L) {
     kernel_open(L);
     local_memory_open(L);
     sharing_open(L);
+    fault_record_open(L);
 }

@@ -39,9 +39,11 @@ static void read_option(lua_State *L, const Kernel *kernel, Range *range) {
     int value = lua_gettop(L);
     const char *key = lua_type(L, -2) == LUA_TSTRING ? lua_tostring(L, -2) : "";
     if (strcmp(key, "group") == 0) {
+        list_check(L, value, "option group");
         read_extents(L, value, kernel, "the group", 1, range->dimensions, range->group);
         range->has_group = true;
     } else if (strcmp(key, "offset") == 0) {
+        list_check(L, value, "option offset");
         range->has_offset = !lua_istable(L, value) || lua_rawlen(L, value) > 0;
         if (range->has_offset)
             read_extents(L, value, kernel, "the offset", 0, range->dimensions, range->offset);
@@ -50,12 +52,14 @@ static void read_option(lua_State *L, const Kernel *kernel, Range *range) {
         if (range->queue->context != kernel->context)
             fail(L, "kernel '%s': the queue belongs to another context", kernel->name);
     } else if (strcmp(key, "wait") == 0) {
+        list_check(L, value, "option wait");
         WaitList list = events_check(L, value, kernel->context);
         range->wait = list.events;
         range->wait_count = list.count;
         range->held_by = list.held_by;
         lua_insert(L, -3); /* below the key and the value, which the loop pops */
     } else if (strcmp(key, "svm") == 0) {
+        list_check(L, value, "option svm");
         range->reaches_svm = true;
     } else {
         options_refuse_key(L, -2, range_options);

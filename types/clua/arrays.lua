@@ -7,7 +7,7 @@
 ---@class clua
 local cl = {}
 
---- An array of a table's values, or a copy of an array.
+--- An array of a table's values, or a copy of an array, converted as by `astype`.
 ---@param values table|number|boolean|clua.Array
 ---@param type? clua.Type
 ---@return clua.Array

@@ -24,7 +24,7 @@ local Context = {}
 ---@return clua.Array
 function Context:arange(start, stop, step, type) end
 
---- An array of a table's values, or a copy of an array.
+--- An array of a table's values, or a copy of an array, converted as by `astype`.
 ---@param values table|number|boolean|clua.Array
 ---@param type? clua.Type
 ---@return clua.Array

@@ -53,8 +53,8 @@ function cl.spread(options) end
 ---@field where? fun(parameters: table): any Which combinations to try.
 ---@field range integer|clua.Range|fun(parameters: table): any
 ---@field arguments any[] A function among them is called with the parameters.
----@field expected? table<integer, any> The right contents, by argument position.
----@field reference? table<string, any> In place of `expected`: parameters that are known to be right.
+---@field expected? table<integer|"svm", any> The right contents, by argument position; `false` for any.
+---@field reference? table<string, any> Parameters that are known to be right, for the outputs that `expected` leaves out.
 ---@field tolerance? { rtol?: number, atol?: number, ulp?: number } As for `cl.allclose`.
 ---@field seconds? number Stop after about this long.
 ---@field store? string `"clua-tuning.json"` by default.

@@ -3,6 +3,7 @@ local check = require "clua.check"
 local core = require "clua.core"
 local operands = require "clua.algorithms.operands"
 local programs = require "clua.algorithms.programs"
+local types = require "clua.codegen.types"
 
 local histogram = {}
 
@@ -17,7 +18,12 @@ local MOST_PER_ROW = 1 << 31
 ---@param edge_type string
 ---@return clua.Recipe
 local function describe(_, _, value_type, edge_type)
-  return { defines = { VALUE = value_type, EDGE = edge_type, LOCAL_BINS = 4096 } }
+  local info, defines = types.info[value_type], { VALUE = value_type, EDGE = edge_type }
+  defines.LOCAL_BINS = 4096
+  if types.is_integer(value_type) and info.size >= types.info[edge_type].size then
+    defines.BEYOND_VALUES = ("0x1p%df"):format(8 * info.size - (info.kind == "signed" and 1 or 0))
+  end
+  return { defines = defines }
 end
 
 --- The float type that holds the array's values exactly, or as nearly as the device allows.
@@ -26,22 +32,39 @@ end
 ---@return string
 local function edge_type_of(array, info)
   local fits_float = info.size < 4 or info.name == "float"
-  return (fits_float or not next(array.context.device.double_fp_config or {})) and "float"
-    or "double"
+  return fits_float and "float" or types.widest_float(array.context.device)
+end
+
+--- The least or the greatest value as an edge. A large integer moves outwards, so that it stays
+--- inside when the edge is rounded.
+---@param values clua.Array
+---@param direction 1|-1
+---@param edge_type string
+---@return number
+local function extreme_of(values, direction, edge_type)
+  local extreme = direction == 1 and values:max() or values:min()
+  local edge = values.type == "ulong" and extreme < 0 and extreme + 2.0 ^ 64 or extreme + 0.0
+  local digits = edge_type == "double" and 53 or 24
+  if math.type(extreme) == "integer" and math.abs(edge) >= 2.0 ^ digits then
+    return edge + direction * math.abs(edge) * 2.0 ^ (1 - digits)
+  end
+  return edge
 end
 
 ---@param values clua.Array
 ---@param range? number[]
+---@param edge_type string
 ---@return number low
 ---@return number high
-local function limits_of(values, range)
+local function limits_of(values, range, edge_type)
   local low, high = 0.0, 1.0
-  if range then
+  if range and #range > 2 then
+    check.fail("the range of a histogram is two numbers, got %d", #range)
+  elseif range then
     low = check.value(range[1], "number", "the start of the range") + 0.0
     high = check.value(range[2], "number", "the end of the range") + 0.0
   elseif values.size > 0 then
-    local floats = values.type == "ulong" and values:astype "double" or values
-    low, high = floats:min() + 0.0, floats:max() + 0.0
+    low, high = extreme_of(values, -1, edge_type), extreme_of(values, 1, edge_type)
   end
   if not (low <= high and high - low < math.huge) then
     local hint = range and "" or ": give the option range"
@@ -67,7 +90,7 @@ local function edges_of(values, bins, range, type_name)
     if bins < 1 or bins > MOST_BINS then
       check.fail("a histogram has 1 to 2^30 bins, got %d", bins)
     end
-    local low, high = limits_of(values, range)
+    local low, high = limits_of(values, range, type_name)
     return context:linspace(low, high, bins + 1, type_name)
   elseif range then
     check.fail "a histogram takes edges or a range, but not both"
@@ -126,7 +149,7 @@ end
 ---@return clua.Array edges
 function histogram.histogram(array, bins, options)
   array = operands.array(array)
-  local range = check.options(options, { range = "table" }).range
+  local range = options and options.range
   local info = operands.scalar_info(array, "histogram")
   local values <close> =
     operands.typed(array, ({ bool = "uchar", half = "float" })[info.name] or info.name)

@@ -158,6 +158,9 @@ local function spread(array, picks, values)
     and values.context == array.context
     and values.type == array.type
     and table.concat(values.shape, " ") == table.concat(picks.shape, " ")
+  if type(values) == "boolean" then
+    return array.context:full(picks.shape, values, array.type)
+  end
   return is_ready and operands.dense(values)
     or array.context:empty(picks.shape, array.type):assign(values)
 end

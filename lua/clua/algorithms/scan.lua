@@ -291,6 +291,20 @@ function scan_dense(fold, input, length, inner)
   return output
 end
 
+--- The kernels of a scan record no faults, since they also combine padding. So each step of the
+--- finished scan is done again, all at once, by an expression that does.
+---@param ufunc clua.Ufunc
+---@param input clua.Array
+---@param output clua.Array
+---@param length integer
+---@param inner integer
+local function check_steps(ufunc, input, output, length, inner)
+  local shape = { -1, length, inner }
+  local before = output:reshape(shape)[{ {}, { 1, -2 } }]
+  local values = input:reshape(shape)[{ {}, { 2, -1 } }]
+  ufunc(before, values:astype(output.type)):eval():close()
+end
+
 ---@param ufunc clua.Ufunc
 ---@param array clua.Array|table
 ---@param axis? integer by default, all elements in row-major order
@@ -303,6 +317,9 @@ function scan.accumulate(ufunc, array, axis)
   end
   local input <close> = operands.dense(array)
   local output <close> = scan_dense(fold, input, length, inner)
+  if fold.rule.records and length > 1 and input.size > 0 then
+    check_steps(ufunc, input, output, length, inner)
+  end
   return output:reshape(axis and array.shape or length)
 end
 

@@ -44,6 +44,19 @@ function convert.astype(array, type_name)
   return casts[type_name](array)
 end
 
+---@type table<string, function>
+local fitting_casts = {}
+
+--- Called from C to assign an array to one of a narrower type.
+---@param array clua.Array
+---@param type_name string
+---@return clua.Array
+function convert.fitted(array, type_name)
+  fitting_casts[type_name] = fitting_casts[type_name]
+    or core.ufunc("assign", 1, rules.fitting_operator(type_name))
+  return fitting_casts[type_name](array)
+end
+
 --- ctx:array(a [, type])
 ---@param context clua.Context
 ---@param array clua.Array

@@ -65,7 +65,7 @@ local function widened(array)
   if types.is_inexact(info_of(array).name) then
     return array.type == "half" and array:astype "float" or array
   end
-  return array:astype(next(array.context.device.double_fp_config or {}) and "double" or "float")
+  return array:astype(types.widest_float(array.context.device))
 end
 
 --- Gives a mean or a variance the type of `array / n`.
@@ -73,17 +73,34 @@ end
 ---@param array clua.Array
 ---@return clua.Array
 local function narrowed(result, array)
-  local wanted =
-    types.inexact(array.type, array.context.precision == "double" and "double" or "float")
+  local real = array.context.precision == "double" and "double" or "float"
+  local wanted = types.inexact(array.type, real, types.widest_float(array.context.device))
   return (result.type == wanted or types.info[wanted].kind == "complex") and result
     or result:astype(wanted)
 end
 
----@param array clua.Array of floats
+--- A sum that rounds no integer. Those of 64 bits are added by halves, so that it cannot wrap.
+---@param array clua.Array
+---@param axis? integer
+---@return any
+local function exact_sum(array, axis)
+  local info = info_of(array)
+  if not types.is_integer(info.name) or info.size < 8 then
+    return reductions.sum(info.name == "half" and widened(array) or array, axis)
+  end
+  local low = reductions.sum(array:astype "uint", axis)
+  local high = reductions.sum((array >> 32):astype(info.kind == "signed" and "int" or "uint"), axis)
+  if not axis then
+    return (high + (low >> 32)) * 2.0 ^ 32 + (low & 0xffffffff)
+  end
+  return widened(high + (low >> 32):astype(high.type)) * 2.0 ^ 32 + widened(low & 0xffffffff)
+end
+
+---@param array clua.Array
 ---@param axis? integer
 ---@return any
 local function average(array, axis)
-  local total = reductions.sum(array, axis)
+  local total = exact_sum(array, axis)
   local length = measure(array, axis)
   if type(total) == "table" then
     return cl.complex(total[1] / length, total[2] / length)
@@ -96,8 +113,22 @@ end
 ---@return any
 function reductions.mean(array, axis)
   array = ufuncs.as_array(array)
-  local mean = average(widened(array), axis)
+  local mean = average(array, axis)
   return axis and narrowed(mean, array) or mean
+end
+
+--- Integers with more digits than the device's floats, as their exact distances from the least.
+---@param array clua.Array
+---@param axis? integer
+---@return clua.Array
+local function shifted_to_zero(array, axis)
+  local info, float = info_of(array), types.info[types.widest_float(array.context.device)]
+  if not types.is_integer(info.name) or info.size < float.size or array.size == 0 then
+    return array
+  end
+  local least = ufuncs.reduce(cl.minimum, array, axis)
+  local distance = array - least:reshape(select(2, measure(array, axis)))
+  return distance:astype(info.size == 8 and "ulong" or "uint")
 end
 
 --- The population variance, in two passes: one would cancel away the digits that matter.
@@ -106,8 +137,9 @@ end
 ---@return any
 function reductions.var(array, axis)
   array = ufuncs.as_array(array)
-  local mean = average(widened(array), axis)
-  local deviation = widened(array)
+  local values = shifted_to_zero(array, axis)
+  local mean = average(widened(values), axis)
+  local deviation = widened(values)
     - (axis and mean:reshape(select(2, measure(array, axis))) or mean)
   local squares = deviation * deviation:conj()
   local variance = average(squares:real(), axis)
@@ -141,8 +173,9 @@ reductions.argmax = position_by(cl.maximum)
 ---@return any
 function reductions.dot(a, b, axis)
   a = ufuncs.as_array(a, b)
-  b = type(b) == "table" and types.is_inexact(info_of(a).name) and a.context:array(b, a.type)
-    or ufuncs.as_array(b, a)
+  local beside_floats = type(b) == "table" and types.is_inexact(info_of(a).name)
+  local listed = ufuncs.as_array(b, a)
+  b = beside_floats and not types.is_integer(listed.type) and a.context:array(b, a.type) or listed
   local shapes = { numbers.list(a.shape), numbers.list(b.shape) }
   if not axis and shapes[1] ~= shapes[2] then
     check.fail("dot needs equal shapes, or an axis; got %s and %s", shapes[1], shapes[2])

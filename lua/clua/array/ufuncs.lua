@@ -34,11 +34,13 @@ end
 --- The rule whose result can be its own operand.
 ---@param operator clua.Operator
 ---@param type_name string
----@param real string
+---@param context clua.Context
 ---@return clua.RuleSpec
-local function closed_rule(operator, type_name, real)
+local function closed_rule(operator, type_name, context)
+  local real = context.precision == "double" and "double" or "float"
+  local lacks_double = types.widest_float(context.device) == "float"
   for _ = 1, #types.by_id do
-    local rule = rules.specialise(operator, { type_name, type_name }, real)
+    local rule = rules.specialise(operator, { type_name, type_name }, real, lacks_double)
     if rule.result == rule.operands[1] and rule.result == rule.operands[2] then
       return rule
     elseif rule.result == "bool" then
@@ -82,7 +84,7 @@ function ufuncs.fold_of(ufunc, array)
       or type_name == "half" and "float"
       or type_name
   end
-  local rule = closed_rule(operator, accumulator, precision == "double" and "double" or "float")
+  local rule = closed_rule(operator, accumulator, array.context)
   local commutes = not operator.specialise and (operator.identity or operator.extreme)
   local fold = {
     rule = rule,

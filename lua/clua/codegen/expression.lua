@@ -1,6 +1,7 @@
 --- The part of a kernel that every schedule shares: its head, and the code for one vector of the
 --- expression. The elements are numbered in the order of iteration, and a vector is `count` of them
 --- from number `i`, so it may run over the end of a row. Only its loads and stores care.
+local faults = require "clua.codegen.faults"
 local memory = require "clua.codegen.memory"
 local plans = require "clua.codegen.plan"
 local types = require "clua.codegen.types"
@@ -38,7 +39,12 @@ function expression.open_kernel(writer, plan, settings)
     end
   end
   writer:add("typedef struct { long slot[%d]; } Given;", plan.slots)
-  writer:add("kernel void fused(%s, Given given) {", table.concat(parameters, ", "))
+  table.insert(parameters, "Given given")
+  if plan.may_fault then
+    table.insert(parameters, faults.PARAMETER)
+    writer.faults = "faults"
+  end
+  writer:add("kernel void fused(%s) {", table.concat(parameters, ", "))
   local function name_slot(name, slot)
     writer:add("const %s %s = given.slot[%d];", index, name, slot)
   end
@@ -286,6 +292,23 @@ function expression.store(writer, plan, value, streaming)
   end)
 end
 
+--- An operand as its rule takes it.
+---@param writer clua.Writer
+---@param node clua.PlanNode
+---@param position integer
+---@return string
+local function operand_code(writer, node, position)
+  local rule, operand = node.rule, node.operands[position] ---@cast rule -nil
+  local value, wanted = operand.name, rule.operands[position]
+  if rule.gathers[position] then
+    return ("%s_data + %s_start"):format(value, value)
+  elseif rule.fitted and rule.fitted[position] then
+    local site = node.operands[#node.operands].name .. (writer.width > 1 and ".s0" or "")
+    value = faults.fitted(writer, value, operand.type, wanted, site)
+  end
+  return writer:cast(value, operand.type, wanted)
+end
+
 --- Computes from the loaded vectors, and returns the root's value as the output's type.
 ---@param writer clua.Writer
 ---@param plan clua.Plan
@@ -295,10 +318,8 @@ function expression.compute(writer, plan)
     local value
     if node.rule then
       local arguments = {}
-      for position, operand in ipairs(node.operands) do
-        arguments[position] = node.rule.gathers[position]
-            and ("%s_data + %s_start"):format(operand.name, operand.name)
-          or writer:cast(operand.name, operand.type, node.rule.operands[position])
+      for position in ipairs(node.operands) do
+        arguments[position] = operand_code(writer, node, position)
       end
       value = writer:call(node.rule, arguments)
     elseif node.access and node.access ~= "gather" then

@@ -5,6 +5,7 @@
 --- expression or a function body over a, b and c that works for scalars and vectors alike:
 ---   $T the operands' type    $S its mask type    $U its unsigned twin    $B the type of bools
 ---   $W the type in which it wraps    $BITS its width    $ALL `all` for vectors
+---   $N the count of lanes, as the end of a type's name    $R the result's type
 ---   $C the prefix of the complex functions in kernels/clua/complex.h
 --- `typing` names a rule in clua.codegen.typing; the default is "common".
 
@@ -14,12 +15,16 @@
 ---@field typing? string
 ---@field metamethod? string
 ---@field symbol? string
+---@field relation? string Lua's symbol of a comparison
+---@field selects? boolean its result is made of its operands, so rounding them first is the same
+---@field is_steady? boolean an operand that is a little off leaves the result only a little off
+---@field mixed? string its code for a ulong and a signed integer, in either order
 ---@field identity? any what reduces an empty axis; with it, reductions may go in any order
 ---@field extreme? 1|-1 for operators that keep the largest or the smallest value
 ---@field widens? boolean whether integers are reduced in 64 bits
 ---@field associative? boolean
 ---@field has_upvalues? boolean its rules may change between calls
----@field specialise? fun(classes: string[], real: string): clua.RuleSpec in place of code and typing
+---@field specialise? fun(classes: string[], floats: clua.Floats): clua.RuleSpec in place of code and typing
 ---@field [string] any
 
 ---@type table<string, clua.Operator>
@@ -40,25 +45,43 @@ local function wrapping(symbol)
   return ("convert_$T(convert_$W(a) %s convert_$W(b))"):format(symbol)
 end
 
+--- No integer type holds both a ulong and a signed integer, so these work on signs and magnitudes.
+local MAGNITUDES = [[
+const ulong x = a < 0 ? -(ulong)a : a, y = b < 0 ? -(ulong)b : b;
+const $R sign_of_a = a < 0 ? -1 : 1, sign_of_b = b < 0 ? -1 : 1;
+]]
+
+local MIXED_SUM = MAGNITUDES
+  .. [[
+if (sign_of_a == %ssign_of_b) return sign_of_a * (x + y < x ? 0x1p64f + ($R)(x + y) : ($R)(x + y));
+return x == y ? 0 : x > y ? sign_of_a * ($R)(x - y) : -sign_of_a * ($R)(y - x);]]
+
 define("add", 2, {
   metamethod = "__add",
   symbol = "+",
   identity = 0,
   widens = true,
+  mixed = MIXED_SUM:format "",
   integer = wrapping "+",
   float = "a + b",
   complex = "a + b",
 })
-define(
-  "subtract",
-  2,
-  { metamethod = "__sub", symbol = "-", integer = wrapping "-", float = "a - b", complex = "a - b" }
-)
+define("subtract", 2, {
+  metamethod = "__sub",
+  symbol = "-",
+  mixed = MIXED_SUM:format "-",
+  integer = wrapping "-",
+  float = "a - b",
+  complex = "a - b",
+})
 define("multiply", 2, {
   metamethod = "__mul",
   symbol = "*",
   identity = 1,
   widens = true,
+  is_steady = true,
+  mixed = MAGNITUDES
+    .. "return sign_of_a * sign_of_b * (0x1p64f * ($R)mul_hi(x, y) + ($R)(x * y)) + 0;",
   integer = wrapping "*",
   float = "a * b",
   complex = "$C_mul(a, b)",
@@ -67,6 +90,7 @@ define("divide", 2, {
   metamethod = "__div",
   symbol = "/",
   typing = "inexact",
+  is_steady = true,
   float = "a / b",
   complex = "$C_div(a, b)",
 })
@@ -91,6 +115,9 @@ define("floor_divide", 2, {
 quotient = b == ($T)-1 ? convert_$T(($W)0 - convert_$W(a)) : quotient;
 return b == ($T)0 ? ($T)0 : rounds_up ? convert_$T(convert_$W(quotient) - ($W)1) : quotient;]],
   unsigned = "b == ($T)0 ? ($T)0 : ($T)(a / max(b, ($T)1))",
+  mixed = MAGNITUDES .. [[
+if (x == 0 || y == 0) return 0;
+return sign_of_a == sign_of_b ? ($R)(x / y) : -($R)((x - 1) / y + 1);]],
   float = "floor(a / b)",
 })
 define("mod", 2, {
@@ -99,6 +126,9 @@ define("mod", 2, {
   signed = SIGNED_DIVISION
     .. "return rounds_up ? convert_$T(convert_$W(rest) + convert_$W(by)) : rest;",
   unsigned = "a % max(b, ($T)1)",
+  mixed = MAGNITUDES .. [[
+if (y == 0 || x % y == 0) return 0;
+return sign_of_b * ($R)(sign_of_a == sign_of_b ? x % y : y - x % y);]],
   float = [[
 $T rest = fmod(a, b);
 return ((rest > ($T)0 && b < ($T)0) || (rest < ($T)0 && b > ($T)0)) ? rest + b : rest;]],
@@ -161,16 +191,18 @@ define("left_shift", 2, { metamethod = "__shl", symbol = "<<", integer = shift("
 define("right_shift", 2, { metamethod = "__shr", symbol = ">>", integer = shift(">>", "<<") })
 
 for name, symbol in pairs { lt = "<", le = "<=", gt = ">", ge = ">=" } do
-  define(name, 2, { typing = "test", ordered = "a " .. symbol .. " b" })
+  define(name, 2, { typing = "test", relation = symbol, ordered = "a " .. symbol .. " b" })
 end
 define("eq", 2, {
   typing = "test",
+  relation = "==",
   takes_booleans = true,
   ordered = "a == b",
   complex = "a.x == b.x && a.y == b.y",
 })
 define("ne", 2, {
   typing = "test",
+  relation = "~=",
   takes_booleans = true,
   ordered = "a != b",
   complex = "a.x != b.x || a.y != b.y",
@@ -181,14 +213,23 @@ define("logical_or", 2, { typing = "logical", identity = 0, bool = "a | b" })
 define("logical_xor", 2, { typing = "logical", identity = 0, bool = "a ^ b" })
 define("logical_not", 1, { typing = "logical", bool = "a ^ ($T)1" })
 
-define("minimum", 2, { extreme = -1, ordered = "min(a, b)", float = "(a < b || a != a) ? a : b" })
-define("maximum", 2, { extreme = 1, ordered = "max(a, b)", float = "(a > b || a != a) ? a : b" })
+define(
+  "minimum",
+  2,
+  { extreme = -1, selects = true, ordered = "min(a, b)", float = "(a < b || a != a) ? a : b" }
+)
+define(
+  "maximum",
+  2,
+  { extreme = 1, selects = true, ordered = "max(a, b)", float = "(a > b || a != a) ? a : b" }
+)
 define(
   "where",
   3,
   { typing = "choice", ordered = "convert_$S(a) != ($S)0 ? b : c", complex = "a ? b : c" }
 )
 define("clip", 3, {
+  selects = true,
   ordered = "min(max(a, b), c)",
   float = "$T raised = (a > b || a != a) ? a : b;\nreturn (raised < c || raised != raised) ? raised : c;",
 })
@@ -210,7 +251,7 @@ define("real", 1, { typing = "part", ordered = "a", complex = "a.x" })
 define("imag", 1, { typing = "part", ordered = "($T)0", complex = "a.y" })
 define("arg", 1, { typing = "part", float = "atan2(($T)0, a)", complex = "$C_arg(a)" })
 define("conj", 1, { ordered = "a", complex = "$C_conj(a)" })
-define("complex", 2, { typing = "pair", float = "($R)(a, b)" })
+define("complex", 2, { typing = "pair", selects = true, float = "($R)(a, b)" })
 
 define("isnan", 1, { typing = "test", ordered = "a != a", complex = "isnan(a.x) || isnan(a.y)" })
 define(
@@ -273,5 +314,15 @@ end)
 built_ins("clz popcount", 1, on_integers)
 built_ins("add_sat hadd mul_hi rhadd rotate sub_sat", 2, on_integers)
 built_ins("mad_hi mad_sat", 3, on_integers)
+
+for name in
+  ([[acosh asinh atan atan2 atan2pi atanpi cbrt degrees erf hypot lgamma log log2 log10
+  log1p radians rsqrt sqrt tanh]]):gmatch "%S+"
+do
+  operators[name].is_steady = true
+end
+for name in ("copysign fabs fmax fmin"):gmatch "%S+" do
+  operators[name].selects = true
+end
 
 return operators

@@ -1,7 +1,7 @@
 --- Reads the key that src/array/plan_kernel.c writes:
 ---   schedule, rank, wide, combining rule, output type, output access, then for each node
 ---   a leaf or an index: kind, type, access    a scalar: kind, type    an operation: kind, rule, operands
---- and numbers the 8-byte slots of the kernel's last argument, which that file fills in this order:
+--- and numbers the 8-byte slots of the kernel's argument `given`, which that file fills in this order:
 ---   the count of elements, four settings, the identity (two), for each axis its length, multiplier
 ---   and shift, then for the output and each node: a scalar's value, or an offset and any strides.
 local rules = require "clua.codegen.rules"
@@ -26,6 +26,7 @@ local plans = {}
 ---@field output clua.PlanNode
 ---@field nodes clua.PlanNode[] operands first, the root last
 ---@field slots integer
+---@field may_fault? boolean
 
 plans.SIZE_SLOT, plans.SETTINGS_SLOT, plans.IDENTITY_SLOT, plans.AXES_SLOT = 0, 1, 5, 7
 
@@ -47,6 +48,7 @@ function plans.decode(key)
   plan.rank = take()
   plan.index = take() == 1 and "long" or "int"
   plan.combine = rules.by_id[take()]
+  plan.may_fault = plan.combine and rules.may_fault(plan.combine)
   plan.slots = plans.AXES_SLOT + 3 * plan.rank
 
   local function read_input(node)
@@ -68,7 +70,7 @@ function plans.decode(key)
     local node = { name = PREFIXES[kind] .. #plan.nodes + 1, kind = kind }
     if kind == "operation" then
       node.rule, node.operands = rules.by_id[take()], {}
-      node.type = node.rule.result
+      node.type, plan.may_fault = node.rule.result, plan.may_fault or rules.may_fault(node.rule)
       for index = 1, #node.rule.operands do
         node.operands[index] = plan.nodes[take() + 1]
       end

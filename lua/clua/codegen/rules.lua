@@ -1,6 +1,7 @@
 --- A rule is an operator for one set of types. The C side holds its id and types; its code is here.
 local check = require "clua.check"
 local core = require "clua.core"
+local faults = require "clua.codegen.faults"
 local lanes = require "clua.codegen.lanes"
 local types = require "clua.codegen.types"
 local typing = require "clua.codegen.typing"
@@ -16,6 +17,10 @@ local rules = {}
 ---@field preludes? string[] text that must come before the function, each piece once
 ---@field scalar_only? boolean the code cannot work on vectors
 ---@field gathers? table<integer, true> operands that arrive as pointers to dense arrays
+---@field is_rounded? boolean the body gives a value of `type`, which is then rounded to `result`
+---@field records? boolean the body can record a fault in `faults`
+---@field fitted? table<integer, true> operands for which a cast that changes the value is a fault
+---@field message? string of that fault. Its site comes as one more operand.
 ---@field handle? userdata the C side's rule
 
 ---@type clua.RuleSpec[]
@@ -23,6 +28,12 @@ rules.by_id = {}
 
 ---@type table<string, clua.RuleSpec>
 local by_text = {}
+
+---@param spec clua.RuleSpec
+---@return boolean
+function rules.may_fault(spec)
+  return spec.records or spec.fitted ~= nil
+end
 
 --- Equal specs share one rule, and so their kernels.
 ---@param spec clua.RuleSpec
@@ -35,11 +46,14 @@ function rules.intern(spec)
     spec.result,
     table.concat(spec.operands, ","),
     table.concat(check.sorted_keys(spec.gathers), ","),
+    table.concat(check.sorted_keys(spec.fitted or {}), ","),
+    spec.message or "",
     spec.body,
     table.concat(spec.preludes),
   }, "\0")
   if not by_text[text] then
-    spec.handle = core.rule(#rules.by_id + 1, spec.result, spec.operands, spec.gathers)
+    local id, may_fault = #rules.by_id + 1, rules.may_fault(spec)
+    spec.handle = core.rule(id, spec.result, spec.operands, spec.gathers, may_fault, spec.message)
     rules.by_id[#rules.by_id + 1] = spec
     by_text[text] = spec -- last, so that running out of memory leaves no rule without an id
   end
@@ -70,28 +84,37 @@ local function code_for(operator, type_name)
   )
 end
 
+local TOO_MANY_DIGITS = "{integer} has more digits than a float, and the device has no doubles"
+
 ---@param operator clua.Operator
 ---@param classes string[]
 ---@param real string
+---@param lacks_double? boolean
 ---@return clua.RuleSpec
-function rules.specialise(operator, classes, real)
+function rules.specialise(operator, classes, real, lacks_double)
+  local floats = { real = real, widest = lacks_double and "float" or "double" }
   if operator.specialise then
-    return rules.intern(operator.specialise(classes, real))
+    return rules.intern(operator.specialise(classes, floats))
   end
-  local type_name, result, operands, opening =
-    typing[operator.typing or "common"](operator, classes, real)
-  if not operands then
-    operands = {}
-    for index = 1, operator.arity do
-      operands[index] = type_name
-    end
+  local typed = typing[operator.typing or "common"](operator, classes, floats)
+  local operands = typed.operands or {}
+  for index = #operands + 1, operator.arity do
+    operands[index] = typed.type
   end
-  local body = (opening or "") .. code_for(operator, type_name)
+  if typed.exact then
+    table.insert(operands, "int")
+  end
+  local code = typed.body or typed.is_mixed and operator.mixed or code_for(operator, typed.type)
+  local body = (typed.opening or "") .. code .. (typed.closing or "")
   return rules.intern {
     name = operator.name,
-    result = result,
+    result = typed.result,
     operands = operands,
-    type = type_name,
+    type = typed.type,
+    is_rounded = typed.is_rounded,
+    scalar_only = typed.is_mixed,
+    fitted = typed.exact,
+    message = typed.exact and TOO_MANY_DIGITS,
     body = body,
     preludes = { body:find "%$C" and core.shipped_kernel "clua/complex.h" or nil },
   }
@@ -101,9 +124,10 @@ end
 ---@param operator clua.Operator
 ---@param classes string[]
 ---@param real string
+---@param lacks_double? boolean
 ---@return userdata
-function rules.resolve(operator, classes, real)
-  return rules.specialise(operator, classes, real).handle
+function rules.resolve(operator, classes, real, lacks_double)
+  return rules.specialise(operator, classes, real, lacks_double).handle
 end
 
 --- The operator that casts to a type. The cast is in how any operand reaches its rule.
@@ -123,6 +147,26 @@ function rules.cast_operator(type_name)
         )
       end
       return { name = "to", result = type_name, operands = { type_name }, body = "return a;" }
+    end,
+  }
+end
+
+--- The same for a store, where a value that does not fit is a fault.
+---@param type_name string
+---@return clua.Operator
+function rules.fitting_operator(type_name)
+  return {
+    name = "assign",
+    arity = 1,
+    specialise = function(classes)
+      return {
+        name = "fitted",
+        result = type_name,
+        operands = { type_name, "int" },
+        fitted = { true },
+        message = ("%s does not fit %s"):format(faults.placeholder(classes[1]), type_name),
+        body = "return a;",
+      }
     end,
   }
 end

@@ -45,9 +45,16 @@ end
 --- The type of `x / y`.
 ---@param name string
 ---@param real string
+---@param widest? string the device's widest float type, if that is not double
 ---@return string
-function types.inexact(name, real)
-  return types.is_inexact(name) and name or info[name].size == 8 and "double" or real
+function types.inexact(name, real, widest)
+  return types.is_inexact(name) and name or info[name].size == 8 and (widest or "double") or real
+end
+
+---@param device clua.Device
+---@return "float"|"double"
+function types.widest_float(device)
+  return next(device.double_fp_config or {}) and "double" or "float"
 end
 
 ---@param name string a float or complex type

@@ -1,4 +1,5 @@
 --- Collects the text of one generated program: helper functions, each once, and the kernel's lines.
+local faults = require "clua.codegen.faults"
 local types = require "clua.codegen.types"
 
 local info = types.info
@@ -11,6 +12,7 @@ local info = types.info
 ---@class clua.Writer
 ---@field width integer elements in a vector
 ---@field target clua.Target
+---@field faults string the code of the record of faults, or of a null pointer
 ---@field private helpers string[]
 ---@field private names table<any, string|true>
 ---@field private lines string[]
@@ -22,10 +24,15 @@ Writer.__index = Writer
 ---@param width integer
 ---@return clua.Writer
 function Writer.new(target, width)
-  return setmetatable(
-    { target = target, width = width, helpers = {}, names = {}, lines = {}, depth = 0 },
-    Writer
-  )
+  return setmetatable({
+    target = target,
+    width = width,
+    faults = "0",
+    helpers = {},
+    names = {},
+    lines = {},
+    depth = 0,
+  }, Writer)
 end
 
 --- Adds lines, indented by their braces.
@@ -81,15 +88,16 @@ end
 
 ---@param value string
 ---@param width integer
+---@param from? "float"|"double"
 ---@return string
-function Writer:to_half(value, width)
-  local suffix = types.vector("", width)
+function Writer:to_half(value, width, from)
+  local suffix, source = types.vector("", width), types.vector(from or "float", width)
   local body = ("ushort%s bits;\nvstore_half%s(value, 0, (half *)&bits);\nreturn bits;"):format(
     suffix,
     suffix
   )
   return ("%s(%s)"):format(
-    self:helper("ushort" .. suffix, "to_half" .. suffix, "float" .. suffix .. " value", body),
+    self:helper("ushort" .. suffix, "half_of_" .. source, source .. " value", body),
     value
   )
 end
@@ -111,6 +119,8 @@ function Writer:cast(value, from, to, width)
     return ("(convert_%s(%s != (%s)0) & (%s)1)"):format(target, value, source, target)
   elseif info[to].kind == "complex" and info[from].kind ~= "complex" then
     return ("(%s)((%s)%s, 0)"):format(target, info[to].scalar, value)
+  elseif from == "double" and to == "half" then -- by way of float it would be rounded twice
+    return self:from_half(self:to_half(value, width, from), width)
   end
   local saturates = info[from].kind == "float" and types.is_integer(to)
   value = source == target and value
@@ -132,6 +142,7 @@ local function placeholders(rule, width)
     W = width == 1 and info[name].size < 4 and "uint" or "u" .. mask, -- C promotes small scalars
     B = types.vector("uchar", width),
     C = name,
+    N = types.vector("", width),
     BITS = info[name].size * 8,
     ALL = width > 1 and "all" or "",
   }
@@ -159,19 +170,24 @@ function Writer:call(rule, arguments, width)
         96 + index
       )
     end
+    if rule.records then
+      table.insert(parameters, faults.PARAMETER)
+    end
     for _, prelude in ipairs(rule.preludes) do
       self:require(prelude)
     end
     local body = rule.body:gsub("%$(%u+)", placeholders(rule, width))
     self:helper(
-      types.value(rule.result, width),
+      types.value(rule.is_rounded and rule.type or rule.result, width),
       "clua_" .. name,
       table.concat(parameters, ", "),
       body
     )
   end
-  local call = ("clua_%s(%s)"):format(self.names[key], table.concat(arguments, ", "))
-  return rule.result == "half" and self:from_half(self:to_half(call, width), width) or call
+  local list = table.concat(arguments, ", ") .. (rule.records and ", " .. self.faults or "")
+  local call = ("clua_%s(%s)"):format(self.names[key], list)
+  local computed = rule.is_rounded and rule.type or rule.result == "half" and "float" or rule.result
+  return self:cast(call, computed, rule.result, width)
 end
 
 --- Contraction is off because `a * b + c` must give what its two operations give one by one.

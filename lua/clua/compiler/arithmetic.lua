@@ -1,8 +1,10 @@
 --- Lua's arithmetic, bitwise and comparison operators on every kind of value.
+local bounds = require "clua.compiler.bounds"
 local convert = require "clua.compiler.convert"
 local integers = require "clua.compiler.integers"
 local library = require "clua.compiler.library"
 local operators = require "clua.codegen.operators"
+local precision = require "clua.compiler.precision"
 local storage = require "clua.compiler.storage"
 local values = require "clua.compiler.values"
 
@@ -100,7 +102,7 @@ local function stays_whole(symbol, a, b)
   return is_small and (symbol == "+" or symbol == "-" or symbol == "*" and b.low > 0)
 end
 
----@type table<string, clua.Operation>
+---@type table<string, fun(scope: clua.Scope, a: clua.Value, b: clua.Value, real: string): clua.Value>
 local on_floats = {}
 
 local AS_IN_C = { ["+"] = "sum", ["-"] = "sum", ["*"] = "product", ["/"] = "product" }
@@ -113,20 +115,20 @@ for symbol, level in pairs(AS_IN_C) do
   end
 end
 
-on_floats["//"] = function(scope, a, b)
-  return values.of("float", ("floor(%s)"):format(on_floats["/"](scope, a, b).code))
+on_floats["//"] = function(scope, a, b, real)
+  return values.of("float", ("floor(%s)"):format(on_floats["/"](scope, a, b, real).code))
 end
 
-on_floats["%"] = function(scope, a, b)
-  return values.of("float", library.binary(scope, "mod", scope.unit.real, a.code, b.code))
+on_floats["%"] = function(scope, a, b, real)
+  return values.of("float", library.binary(scope, "mod", real, a.code, b.code))
 end
 
-on_floats["^"] = function(scope, a, b)
+on_floats["^"] = function(scope, a, b, real)
   if b.constant == 2 or b.constant == 3 or b.constant == 4 then
     local factor = within(storage.simple(scope, a), LEVELS.unary)
     return values.of("float", factor:rep(b.constant // 1 | 0, " * "), LEVELS.product)
   end
-  return values.of("float", library.binary(scope, "pow", scope.unit.real, a.code, b.code))
+  return values.of("float", library.binary(scope, "pow", real, a.code, b.code))
 end
 
 ---@type table<string, clua.Operation>
@@ -136,9 +138,12 @@ for symbol, on_float in pairs(on_floats) do
   local on_integers = integers.operations[symbol]
   local function operation(scope, a, b)
     if on_integers and a.kind == "integer" and b.kind == "integer" then
-      return on_integers(scope, a, b)
+      return integers.apply(scope, symbol, a, b)
     end
-    return on_float(scope, convert.to_float(scope, a), convert.to_float(scope, b))
+    local is_steady = ON_ARRAYS[2][symbol].is_steady or symbol == "^" and b.is_literal
+    return precision.compute(scope, { a, b }, function(floats, real)
+      return on_float(scope, floats[1], floats[2], real)
+    end, is_steady)
   end
   on_numbers[symbol] = not on_integers and operation
     or function(scope, a, b)
@@ -152,7 +157,7 @@ for symbol in ("& | ~ << >>"):gmatch "%S+" do
   local what = ("an operand of `%s`"):format(symbol)
   on_numbers[symbol] = function(scope, a, b)
     a, b = integers.from(scope, a, what), integers.from(scope, b, what)
-    return integers.operations[symbol](scope, a, b)
+    return integers.apply(scope, symbol, a, b)
   end
 end
 
@@ -166,21 +171,41 @@ local COMPARISONS = {
   ["~="] = { "==", "~=" },
 }
 
+--- The integer next to this one, for a comparison that must then have room for it.
+---@param value clua.Value
+---@param step 1|-1
+---@return clua.Value
+local function neighbour(value, step)
+  local function moved(limit)
+    return (limit + step > limit) == (step > 0) and limit + step or limit
+  end
+  local next_to = values.integer("", 0, "long", moved(value.low), moved(value.high))
+  next_to.bound = bounds.combine("+", value, values.integer("", 0, "long", step, step))
+  return next_to
+end
+
+--- What a comparison that holds says of its left side: relations, each with a step from the right.
+local FACTS = {
+  ["<"] = { { "<=", -1 } },
+  ["<="] = { { "<=" } },
+  [">"] = { { ">=", 1 } },
+  [">="] = { { ">=" } },
+  ["=="] = { { "<=" }, { ">=" } },
+  ["~="] = { { "~=" } },
+}
+
 ---@param facts clua.Fact[]
 ---@param a clua.Value
 ---@param symbol string
 ---@param b clua.Value
-local function add_fact(facts, a, symbol, b)
-  if not a.variable or a.is_literal or symbol == "~=" then
+local function add_facts(facts, a, symbol, b)
+  if not a.variable or a.is_literal then
     return
   end
-  local low = symbol:find "<" and math.mininteger or b.low
-  local high = symbol:find ">" and math.maxinteger or b.high
-  facts[#facts + 1] = {
-    variable = a.variable,
-    low = symbol == ">" and low < math.maxinteger and low + 1 or low,
-    high = symbol == "<" and high > math.mininteger and high - 1 or high,
-  }
+  for _, fact in ipairs(FACTS[symbol]) do
+    local limit = fact[2] and neighbour(b, fact[2]) or b
+    facts[#facts + 1] = { subject = a, relation = fact[1], limit = limit }
+  end
 end
 
 ---@param a clua.Value
@@ -215,8 +240,8 @@ local function compare_numbers(scope, symbol, a, b)
     local result, facts = c_comparison(a, symbol, b), { [true] = {}, [false] = {} }
     result.facts, scope.unit.is_scalar = facts, true
     for outcome, holding in pairs { [true] = symbol, [false] = COMPARISONS[symbol][1] } do
-      add_fact(facts[outcome], a, holding, b)
-      add_fact(facts[outcome], b, COMPARISONS[holding][2], a)
+      add_facts(facts[outcome], a, holding, b)
+      add_facts(facts[outcome], b, COMPARISONS[holding][2], a)
     end
     return result
   elseif fits_float(scope, a) and fits_float(scope, b) then
@@ -270,7 +295,7 @@ local function on_float_vectors(scope, symbol, a, b)
   local function operand(value)
     return value.lanes and convert.like(scope, value, model) or convert.to_float(scope, value)
   end
-  local result = on_floats[symbol](scope, operand(a), operand(b))
+  local result = on_floats[symbol](scope, operand(a), operand(b), scope.unit.real)
   result.kind, result.lanes = "vector", model.lanes
   return result
 end
@@ -300,7 +325,7 @@ end
 ---@type clua.Operation
 local function negate(scope, value)
   if value.kind == "integer" then
-    return integers.operations["-"](scope, convert.literal(scope, 0), value)
+    return integers.apply(scope, "-", convert.literal(scope, 0), value)
   end
   return values.of("float", "-" .. within(value, LEVELS.atom), LEVELS.unary)
 end

@@ -1,6 +1,9 @@
 --- Indexing arrays and vectors. Indexing one axis gives the rest of the array, so `m[i][j]` and
 --- `m[{ i, j }]` are the same steps; an array with no axis left is the place of one element.
+local bounds = require "clua.compiler.bounds"
+local checks = require "clua.compiler.checks"
 local convert = require "clua.compiler.convert"
+local faults = require "clua.codegen.faults"
 local integers = require "clua.compiler.integers"
 local library = require "clua.compiler.library"
 local storage = require "clua.compiler.storage"
@@ -20,6 +23,7 @@ local arrays = {}
 ---@field shape (integer|clua.Input)[]
 ---@field ctype "int"|"long" that holds any offset into it
 ---@field shape_tables table[] what stands for `.shape` from each axis on
+---@field is_hollow? boolean it has several axes and no elements, so no row has a place
 ---@field is_read? boolean
 ---@field is_written? boolean
 
@@ -62,26 +66,15 @@ function arrays.length(scope, array, axis)
   return length.value
 end
 
---- The position from 0. A ufunc is as safe as any array operation, so it never leaves the array.
+--- The position from 0.
 ---@param scope clua.Scope
 ---@param array clua.Value
 ---@param index clua.Value
 ---@return clua.Value
 local function position(scope, array, index)
-  local root = array.root
-  local site = scope.unit.faults
-    and scope:fault_site(
-      ("index %%d is out of range for axis %d of '%s', of length %%d"):format(
-        array.axis,
-        root.label:gsub("%%", "%%%%")
-      )
-    )
-  if site or not scope.unit.is_kernel then
-    local length = arrays.length(scope, array, 1).code
-    local code = site
-        and ("%s(%s, %s, %s)"):format(scope:helper "check_index", index.code, length, site)
-      or ("%s(%s, %s)"):format(scope:helper "inside", index.code, length)
-    return values.integer(code, 0, "long")
+  local root, checked = array.root, checks.position(scope, array, index)
+  if checked then
+    return checked
   elseif index.is_literal then
     return convert.literal(scope, index.constant - 1)
   end
@@ -125,7 +118,9 @@ function arrays.address(scope, place)
     scope:refuse(form, place.root.label, #place.root.shape)
   end
   local cast = place.root.type == "half3" and "(global half *)" or ""
-  return cast .. scope:use(place.root.input), place.offset and place.offset.code or "0"
+  local offset = place.offset and place.offset.code or "0"
+  return cast .. scope:use(place.root.input),
+    place.root.is_hollow and "(" .. offset .. ") * 0" or offset
 end
 
 --- Three halves take the room of four, which the aligned forms know.
@@ -151,7 +146,6 @@ function arrays.load(scope, place)
   return library.value_of(scope, info.scalar, info.lanes, code)
 end
 
---- Integers that do not fit lose their upper bits, which checked mode reports as Lua would.
 ---@param scope clua.Scope
 ---@param value clua.Value
 ---@param type_name string
@@ -159,15 +153,47 @@ end
 local function narrowed(scope, value, type_name)
   local low, high = library.range_of(type_name)
   value = integers.from(scope, value, "the value")
-  if value.low < low or value.high > high then
-    if value.is_literal then
-      scope:refuse("%d does not fit %s", value.constant, type_name)
-    end
-    value = integers.checked(scope, value, function(code)
+  if value.is_literal and (value.constant < low or value.constant > high) then
+    scope:refuse("%d does not fit %s", value.constant, type_name)
+  end
+  -- `a[i] + k` fits only while k is 0. Assuming that would build the kernel again for the next k.
+  local assumed_high = value.high > high and high - 1 or high
+  if not scope.unit.is_unchecked and not bounds.prove(scope, value, low, assumed_high) then
+    value = checks.integer(scope, value, function(code)
       return ("%s == (%s)%s"):format(code, type_name, code)
-    end, "%d does not fit " .. type_name)
+    end, "{integer} does not fit " .. type_name)
   end
   return convert.cast(value, type_name).code
+end
+
+--- The float, complex number or vector, after a check that each part fits the array's type.
+---@param scope clua.Scope
+---@param value clua.Value
+---@param type_name string
+---@return clua.Value
+local function fitted(scope, value, type_name)
+  local from, to = value.is_integral and "long" or scope.unit.real, types.info[type_name].scalar
+  local may_overflow = types.info[to].size < types.info[from].size
+    and (types.is_integer(to) or to == "half" or from == "double")
+  if scope.unit.is_unchecked or not may_overflow then
+    return value
+  end
+  value = storage.simple(scope, value)
+  local lanes = value.lanes or value.kind == "complex" and 2
+  for lane = 1, lanes or 1 do
+    local part = values.within(value, LEVELS.atom) .. (lanes and (".s%x"):format(lane - 1) or "")
+    local holds = types.is_integer(to) and ("%s == (%s)%s"):format(part, to, part)
+      or ("!(fabs((%s)%s) >= %s) || isinf((%s)%s)"):format(
+        scope.unit.real,
+        part,
+        convert.float_text(faults.OVERFLOWS_AT[to], scope.unit.real),
+        scope.unit.real,
+        part
+      )
+    local message = ("%s does not fit %s"):format(faults.placeholder(from), to)
+    checks.require(scope, holds, faults.bits(part, from), message)
+  end
+  return value
 end
 
 --- The value as an element of the array, or for half as the floats to round.
@@ -196,14 +222,17 @@ function arrays.encode(scope, root, value)
     return value.kind == "boolean" and value.code or refuse ""
   elseif info.lanes == 1 and is_number then
     return holds_integers and narrowed(scope, value, root.type)
-      or convert.to_float(scope, value).code
+      or fitted(scope, convert.to_float(scope, value), root.type).code
   elseif info.kind == "complex" and (is_number or value.kind == "complex") then
     value = convert.like(scope, value, values.of("complex", ""))
   elseif value.lanes ~= info.lanes then
     return refuse ""
   end
+  value = fitted(scope, value, root.type)
   local ctype = types.value(info.scalar, info.lanes)
+  -- Half is stored from either float type, with one rounding.
   local is_same = ctype == convert.ctype(scope, value)
+    or info.scalar == "half" and not value.is_integral
   return is_same and value.code or ("convert_%s(%s)"):format(ctype, value.code)
 end
 
@@ -217,16 +246,16 @@ function arrays.touch(scope, root)
   root.is_written, scope.writes = true, scope.writes + 1
 end
 
---- After a fault nothing more is stored, so a bad index damages no other element.
+--- After a fault an item stores nothing more, so a bad index damages no other element.
 ---@param scope clua.Scope
 ---@param place clua.Value
 ---@param value clua.Value
 function arrays.store(scope, place, value)
-  local root, guard = place.root, ""
+  local root, guard, has_failed = place.root, "", checks.has_failed(scope)
   arrays.touch(scope, root)
-  if scope.unit.faults then
+  if has_failed then
     place, value = storage.temporary(scope, place), storage.simple(scope, value)
-    guard = ("if (!*%s) "):format(scope:use(scope.unit.faults))
+    guard = ("if (!%s) "):format(has_failed)
   end
   local info, pointer, offset = types.info[root.type], arrays.address(scope, place)
   local code = arrays.encode(scope, root, value)

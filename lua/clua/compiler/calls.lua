@@ -1,5 +1,7 @@
 --- Decides what a call means. Built-ins are known by their value, so `local sqrt = math.sqrt` works,
 --- and so does a user's own `sqrt`.
+local arithmetic = require "clua.compiler.arithmetic"
+local check = require "clua.check"
 local cl = require "clua"
 local convert = require "clua.compiler.convert"
 local core = require "clua.core"
@@ -8,6 +10,7 @@ local functions = require "clua.compiler.functions"
 local library = require "clua.compiler.library"
 local mathematics = require "clua.compiler.mathematics"
 local operators = require "clua.codegen.operators"
+local signatures = require "clua.signatures"
 local source = require "clua.compiler.source"
 local values = require "clua.compiler.values"
 local work_items = require "clua.compiler.work_items"
@@ -21,6 +24,9 @@ local BY_WIDTH = {}
 for name in ("clz popcount add_sat mul_hi rotate sub_sat mad_hi mad_sat"):gmatch "%S+" do
   BY_WIDTH[name] = true
 end
+
+--- As steps of `math.min` and `math.max`, whose ranges spare an index its check.
+local EXTREMES = { minimum = { "min" }, maximum = { "max" }, clip = { "max", "min" } }
 
 ---@param scope clua.Scope
 ---@param name string
@@ -45,13 +51,29 @@ local function apply_operator(scope, operator, operands)
   if #operands ~= operator.arity then
     scope:refuse("%s takes %d arguments, got %d", operator.name, operator.arity, #operands)
   end
-  local is_plain = operator.typing == "inexact"
-    and (operator.float or ""):find "^[%w_]+%([abc, ]*%)$"
+  local are_numbers, are_integers = true, true
   for _, operand in ipairs(operands) do
-    is_plain = is_plain and values.NUMERIC[operand.kind]
+    are_numbers = are_numbers and values.NUMERIC[operand.kind]
+    are_integers = are_integers and operand.kind == "integer"
   end
-  if is_plain then
+  local is_call = operator.typing == "inexact"
+    and (operator.float or ""):find "^[%w_]+%([abc, ]*%)$"
+  if are_numbers and is_call then
     return mathematics.on_floats(scope, operator.name, operands)
+  elseif
+    are_numbers
+    and not are_integers
+    and operator.symbol
+    and operator.float
+    and operands[2]
+  then
+    return arithmetic.binary(scope, operator.symbol, operands[1], operands[2])
+  elseif are_integers and EXTREMES[operator.name] then
+    local result = operands[1]
+    for index, name in ipairs(EXTREMES[operator.name]) do
+      result = mathematics.extreme_integer(name, result, operands[index + 1])
+    end
+    return result
   end
   local width = BY_WIDTH[operator.name] and integer_type(scope, operator.name, operands) or nil
   return library.apply(scope, operator, operands, width)
@@ -68,8 +90,21 @@ for name, compile in pairs(mathematics.functions) do
 end
 built_ins[false] = nil
 
+--- One of clua's functions takes no more arguments on the device than it is declared with.
+---@param name string
+---@param compile clua.BuiltIn
+local function define(name, compile)
+  local parameters = signatures.cl[name]
+  built_ins[cl[name]] = function(scope, node)
+    if #node.arguments > #parameters then
+      scope:refuse("%s", check.surplus_message("cl." .. name, parameters, #node.arguments))
+    end
+    return compile(scope, node)
+  end
+end
+
 for name, compile in pairs(work_items) do
-  built_ins[cl[name]] = compile
+  define(name, compile)
 end
 
 for name, compile in pairs(require "clua.compiler.geometry") do
@@ -78,6 +113,9 @@ end
 
 built_ins[cl.complex] = function(scope, node)
   local parts = expressions.list(scope, node.arguments)
+  if #parts > 2 then
+    scope:refuse("cl.complex takes 2 arguments, got %d", #parts)
+  end
   for index = 1, 2 do
     local part = parts[index] or index == 2 and convert.literal(scope, 0) or values.NIL
     parts[index] = convert.to_float(scope, convert.expect_number(scope, part, "each part"))
@@ -104,7 +142,7 @@ function calls.call(scope, node, callee, name)
   scope.line = node.line
   if operator and not operator.closure then
     return apply_operator(scope, operator, arguments)
-  elseif debug.getinfo(target, "S").source:find "^=%[clua%]" then
+  elseif core.is_guard(target) or debug.getinfo(target, "S").source:find "^=%[clua%]" then
     scope:refuse("this function%s of clua works only on the host", name)
   end
   local definition, problem = source.find(target)

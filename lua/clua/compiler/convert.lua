@@ -76,6 +76,8 @@ function convert.named(model, name, ctype)
     is_simple = true,
     low = model.low,
     high = model.high,
+    bound = model.bound,
+    as_double = model.as_double,
     constant = model.constant,
     is_whole = model.is_whole,
     lanes = model.lanes,
@@ -121,7 +123,9 @@ function convert.cast(value, ctype)
     return value
   end
   local code = ("(%s)%s"):format(ctype, within(value, LEVELS.unary))
-  return values.integer(code, LEVELS.unary, ctype, value.low, value.high)
+  local cast = values.integer(code, LEVELS.unary, ctype, value.low, value.high)
+  cast.bound = value.bound
+  return cast
 end
 
 --- The code of a number of any kind as the struct that tells integers from floats.

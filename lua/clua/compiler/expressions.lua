@@ -296,8 +296,27 @@ function expressions.operands(scope, node)
   return list[1], list[2]
 end
 
+--- Whether Lua's compiler folds the expression to a constant.
+---@param node clua.Node
+---@return boolean
+local function is_compiled_in(node)
+  local inner = node.inner
+    or node.operand
+    or node.variable and node.variable.is_const and node.variable.initial
+  if node.tag == "Binary" then
+    return is_compiled_in(node.left) and is_compiled_in(node.right)
+  end
+  return node.tag == "Literal" or inner and is_compiled_in(inner) or false
+end
+
 function evaluators.Binary(scope, node)
-  return arithmetic.binary(scope, node.symbol, expressions.operands(scope, node))
+  local left, right = expressions.operands(scope, node)
+  local is_zero = math.type(right.constant) == "integer" and right.constant == 0
+  -- The interpreter subtracts a constant integer by adding its negative, so `-0.0 - 0` is 0.0.
+  if node.symbol == "-" and is_zero and is_compiled_in(node.right) then
+    return arithmetic.binary(scope, "+", left, right)
+  end
+  return arithmetic.binary(scope, node.symbol, left, right)
 end
 
 --- The truth of `left and right` (for `outcome` true) or of `left or right` (for false).

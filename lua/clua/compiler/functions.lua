@@ -1,6 +1,7 @@
 --- Turns one Lua function into one C function. A pass infers types and writes code together, and is
 --- repeated until it has learnt nothing new; only the last one's code is kept.
 local Scope = require "clua.compiler.scope"
+local bounds = require "clua.compiler.bounds"
 local convert = require "clua.compiler.convert"
 local core = require "clua.core"
 local limits = require "clua.compiler.limits"
@@ -74,6 +75,14 @@ local function run_pass(scope, arguments)
   if scope.may_stop then
     local ctype = functions.result_type(scope)
     scope:emit(ctype == "void" and "stopped:;" or "stopped: return (%s){ 0 };", ctype)
+    for _, place in ipairs(scope.is_entry and {} or scope.results or {}) do
+      local holds = place.holds --[[@as clua.Value]]
+      place.holds = holds.kind == "integer" and values.join(holds, convert.literal(scope, 0))
+        or holds
+    end
+  end
+  if scope.barriers > 0 and not scope.memory.has_barrier then
+    scope.memory.has_barrier, scope.is_stale = true, scope.is_stale or scope.may_stop
   end
 end
 
@@ -166,6 +175,9 @@ end
 local LOWS = { 1, 0, -core.narrow_limit, values.INT_MIN, math.mininteger }
 local HIGHS = { 65535, core.narrow_limit, values.INT_MAX, (1 << 32) - 1, math.maxinteger }
 
+--- Past so many instances a parameter loses its bound too, or their count could grow exponentially.
+local MOST_BOUNDED_INSTANCES = 64
+
 --- What a called function may assume of an argument, and a text that tells that from others.
 ---@param scope clua.Scope
 ---@param value clua.Value
@@ -188,8 +200,12 @@ local function generalise(scope, value)
     high = high + 1
   end
   model.constant, model.low, model.high = nil, value.low and LOWS[low], value.high and HIGHS[high]
-  local form = "%s %d %d %s %s %s"
-  return model, form:format(value.kind, low, high, value.lanes, value.is_integral, value.is_whole)
+  local unit = scope.unit
+  local keeps_bound = value.kind == "integer" and unit.instance_count < MOST_BOUNDED_INSTANCES
+  model.bound, model.as_double = keeps_bound and bounds.of(unit.bounds, value) or nil, nil
+  local form = "%s %d %d %s %s %s %p"
+  return model,
+    form:format(value.kind, low, high, value.lanes, value.is_integral, value.is_whole, model.bound)
 end
 
 --- The value that a parameter stands for inside the function, and its C declaration.
@@ -243,6 +259,7 @@ local function instantiate(caller, closure, definition, models)
     end
     return arguments
   end)
+  unit.instance_count = unit.instance_count + 1
   local inputs = {}
   for _, input in ipairs(unit.inputs) do
     if scope.uses[input] then
@@ -304,7 +321,12 @@ function functions.call(scope, closure, definition, arguments, is_discarded)
   for _, input in ipairs(instance.inputs) do
     codes[#codes + 1] = scope:use(input)
   end
-  scope.writes = scope.writes + math.min(instance.scope.writes, 1)
+  for _, count in ipairs { "writes", "checks", "barriers" } do
+    scope[count] = scope[count] + math.min(instance.scope[count], 1)
+  end
+  for assumption in pairs(instance.scope.assumptions) do
+    scope.assumptions[assumption] = true
+  end
   local code = ("%s(%s)"):format(instance.name, table.concat(codes, ", "))
   return results_of(scope, instance.scope, code, is_discarded)
 end

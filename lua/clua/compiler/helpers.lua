@@ -1,5 +1,7 @@
 --- The C functions that give Lua's meaning to an operation. `$F` is the float type, and `$name`
 --- the C name of another helper.
+local faults = require "clua.codegen.faults"
+
 local helpers = {}
 
 local DEFINITIONS = {
@@ -35,29 +37,35 @@ bool $continues(long at, long stop, long step) {
     return (ulong)at - (ulong)stop >= -(ulong)step;
 }]],
 
-  inside = "long $inside(long at, long length) { return at >= 1 && at <= length ? at - 1 : 0; }",
-
-  -- Only the first fault is kept: its site, and two numbers for the message.
-  fault = [[
-void $fault(long a, long b, volatile global long *faults, int site) {
-    if (atomic_cmpxchg((volatile global int *)faults, 0, site) != 0) return;
-    faults[1] = site, faults[2] = a, faults[3] = b;
+  faults = "typedef struct { global long *record; bool has_failed; } $faults;",
+  fail = [[
+void $fail(long value, long length, $faults *faults, int site) {
+    if (!faults->has_failed) clua_record_fault(faults->record, site, value, length);
+    faults->has_failed = true;
 }]],
-  check_index = [[
-long $check_index(long at, long length, volatile global long *faults, int site) {
-    if (at < 1 || at > length) $fault(at, length, faults, site);
-    return $inside(at, length);
-}]],
-  check_that = [[
-long $check_that(long a, bool holds, volatile global long *faults, int site) {
-    if (!holds) $fault(a, 0, faults, site);
-    return a;
+  check = [[
+void $check(bool holds, long value, $faults *faults, int site) {
+    if (!holds) $fail(value, 0, faults, site);
 }]],
 
   long_atomics = [[
 #pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
 #pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable]],
 }
+
+for _, ctype in ipairs { "int", "long" } do
+  DEFINITIONS["inside_" .. ctype] = ([[
+INDEX $inside_INDEX(INDEX at, INDEX length) { return (uINDEX)at - 1 < (uINDEX)length ? at - 1 : 0; }]]):gsub(
+    "INDEX",
+    ctype
+  )
+  DEFINITIONS["check_index_" .. ctype] = ([[
+INDEX $check_index_INDEX(INDEX at, INDEX length, $faults *faults, int site) {
+    if ((uINDEX)at - 1 < (uINDEX)length) return at - 1;
+    $fail(at, length, faults, site);
+    return 0;
+}]]):gsub("INDEX", ctype)
+end
 
 ---@class clua.Helper
 ---@field name string
@@ -82,6 +90,9 @@ function helpers.get(name, real)
     table.move(used.texts, 1, #used.texts, #helper.texts + 1, helper.texts)
     return used.name
   end)
+  if name == "fail" then
+    table.insert(helper.texts, faults.RECORD)
+  end
   local is_function = not (text:find "^typedef" or text:find "^#")
   table.insert(helper.texts, (is_function and "static inline " or "") .. text .. "\n")
   expanded[real][name] = helper

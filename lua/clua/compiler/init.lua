@@ -6,12 +6,6 @@ local typing = require "clua.codegen.typing"
 
 local compiler = {}
 
-local OPTIONS = { name = "string", associative = "boolean", identity = "number|boolean|table" }
-local C_OPTIONS = { parameters = "table", type = "string" }
-for key, kinds in pairs(OPTIONS) do
-  C_OPTIONS[key] = kinds
-end
-
 --- By default the parameters are x, y, z and w, up to the last that the text uses.
 ---@param text string
 ---@param given? string[]
@@ -45,9 +39,9 @@ local function from_expression(text, options, operator)
     )
   end
   operator.name, operator.arity = operator.name or "ufunc", #names
-  function operator.specialise(classes, real)
-    local united = typing.common(operator, classes, real)
-    local result = wanted == "real" and real or wanted or united
+  function operator.specialise(classes, floats)
+    local united = typing.common(operator, classes, floats).result
+    local result = wanted == "real" and floats.real or wanted or united
     local operands, parameters, arguments = {}, {}, {}
     for index, name in ipairs(names) do
       operands[index], arguments[index] = united, ("%c"):format(96 + index)
@@ -82,12 +76,21 @@ end
 ---@return clua.Ufunc
 function compiler.ufunc(what, options)
   check.value(what, "function|string", "what cl.ufunc compiles")
-  options = check.options(options, type(what) == "string" and C_OPTIONS or OPTIONS)
+  options = options or {}
+  for _, name in ipairs(type(what) == "string" and { "unchecked" } or { "parameters", "type" }) do
+    if options[name] ~= nil then
+      check.fail("option %s is not for a ufunc that is made from a %s", name, type(what))
+    end
+  end
   if options.associative and options.identity == nil then
     check.fail "an associative ufunc needs an identity, as in { associative = true, identity = 0 }"
   end
-  local operator =
-    { name = options.name, associative = options.associative, identity = options.identity }
+  local operator = {
+    name = options.name,
+    associative = options.associative,
+    identity = options.identity,
+    is_unchecked = options.unchecked,
+  }
   operator = type(what) == "string" and from_expression(what, options, operator)
     or require("clua.compiler.ufunc").define(what --[[@as function]], operator)
   return core.ufunc(operator.name, operator.arity, operator, operator.dispatcher)

@@ -3,6 +3,7 @@
 --- each call checks that it is still the same.
 local Scope = require "clua.compiler.scope"
 local arrays = require "clua.compiler.arrays"
+local bounds = require "clua.compiler.bounds"
 local check = require "clua.check"
 local convert = require "clua.compiler.convert"
 local core = require "clua.core"
@@ -19,6 +20,7 @@ local inputs = {}
 ---@field type? string as an operand of a ufunc
 ---@field source? integer which of the arguments and passed captures it comes from
 ---@field axis? integer it is that array's length along this axis
+---@field is_twin? boolean it repeats a float argument as a double
 ---@field value clua.Value
 ---@field root? clua.ArrayRoot
 
@@ -65,12 +67,28 @@ end
 ---@param label string
 ---@param suffix string
 ---@param is_narrow boolean
----@param low? integer
+---@param current integer its value in this call
+---@param axis? integer if it is an array's length
 ---@return clua.Input
-local function add_integer(unit, label, suffix, is_narrow, low)
-  local high = is_narrow and core.narrow_limit or low and 1 << 62 or math.maxinteger
-  local model = values.integer("", 0, "", low or is_narrow and -high or math.mininteger, high)
-  return add_scalar(unit, label, suffix, model, is_narrow and "int" or "long")
+local function add_integer(unit, label, suffix, is_narrow, current, axis)
+  local high = is_narrow and core.narrow_limit or axis and 1 << 62 or math.maxinteger
+  local low = axis and 0 or is_narrow and -high or math.mininteger
+  local model = values.integer("", 0, "", low, high)
+  model.bound = bounds.input(unit.bounds, unit.sources, axis, current)
+  local input = add_scalar(unit, label, suffix, model, is_narrow and "int" or "long")
+  input.axis = axis
+  return input
+end
+
+--- The twin is only passed if some operation has to be done in doubles.
+---@param unit clua.Unit
+---@param label string
+---@return clua.Input
+local function add_float(unit, label)
+  local input = add_scalar(unit, label, "_value", values.of("float", ""), unit.real)
+  input.value.as_double = add_scalar(unit, label, "_double", values.of("float", ""), "double")
+  input.value.as_double.is_twin = true
+  return input
 end
 
 ---@param scope clua.Scope
@@ -86,6 +104,7 @@ local function add_root(scope, label, array)
   end
   local root = { label = label, type = type_name, space = "global", shape = {} }
   root.ctype = core.is_narrow(array) and "int" or "long"
+  root.is_hollow = #array.shape > 1 and array.size == 0
   unit.context, unit.roots[#unit.roots + 1] = array.context, root
   root.input = inputs.add(unit, label, "_array", {
     ctype = ("global \1%d\1%s *"):format(#unit.roots, arrays.pointee(type_name)),
@@ -103,9 +122,9 @@ end
 ---@return clua.Input
 local function add_array(scope, label, array)
   local root = add_root(scope, label, array)
-  for axis = 1, #array.shape do
-    local length = add_integer(scope.unit, label, "_length" .. axis, root.ctype == "int", 0)
-    length.axis, root.shape[axis] = axis, length
+  for axis, length in ipairs(array.shape) do
+    local is_narrow = root.ctype == "int"
+    root.shape[axis] = add_integer(scope.unit, label, "_length" .. axis, is_narrow, length, axis)
   end
   return root.input
 end
@@ -141,13 +160,14 @@ end
 function inputs.pass(scope, label, value)
   local unit = scope.unit
   local kind = is_complex(value) and "complex" or math.type(value) or check.kind(value)
-  local scalar = ({ float = unit.real, boolean = "bool", complex = types.complex_of(unit.real) })[kind]
-  if not (scalar or kind == "integer" or kind == "array") then
+  local scalar = ({ boolean = "bool", complex = types.complex_of(unit.real) })[kind]
+  if not (scalar or kind == "float" or kind == "integer" or kind == "array") then
     return nil
   end
   unit.sources = unit.sources + 1
   return scalar and add_scalar(unit, label, "_value", values.of(kind, ""), scalar)
-    or kind == "integer" and add_integer(unit, label, "_value", core.is_narrow(value))
+    or kind == "float" and add_float(unit, label)
+    or kind == "integer" and add_integer(unit, label, "_value", core.is_narrow(value), value)
     or add_array(scope, label, value)
 end
 

@@ -1,5 +1,7 @@
 --- Lua's 64-bit integers. Each result has a range, so that code can use `int` wherever that cannot
 --- differ, and needs to wrap only where 64 bits may overflow.
+local bounds = require "clua.compiler.bounds"
+local checks = require "clua.compiler.checks"
 local convert = require "clua.compiler.convert"
 local library = require "clua.compiler.library"
 local storage = require "clua.compiler.storage"
@@ -69,22 +71,6 @@ wrapping("*", LEVELS.product, "multiply", function(a, b)
   return a * b
 end)
 
---- In checked mode, the integer with a check of it.
----@param scope clua.Scope
----@param value clua.Value
----@param holds fun(code: string): string
----@param message string
----@return clua.Value
-function integers.checked(scope, value, holds, message)
-  local site = scope:fault_site(message)
-  if not site then
-    return value
-  end
-  local code = storage.simple(scope, value).code
-  code = ("%s(%s, %s, %s)"):format(scope:helper "check_that", code, holds(code), site)
-  return storage.temporary(scope, values.integer(code, 0, "long", value.low, value.high))
-end
-
 ---@param scope clua.Scope
 ---@param value clua.Value
 ---@param message string
@@ -92,11 +78,14 @@ end
 function integers.nonzero(scope, value, message)
   if value.is_literal and value.constant == 0 then
     scope:refuse(message)
+  elseif value.high < 0 then
+    return value
+  elseif value.high > 0 and bounds.prove(scope, value, 1, math.maxinteger) then
+    return values.with(value, { low = math.max(value.low, 1) })
   end
-  return (value.low > 0 or value.high < 0) and value
-    or integers.checked(scope, value, function(code)
-      return code .. " != 0"
-    end, message)
+  return checks.integer(scope, value, function(code)
+    return code .. " != 0"
+  end, message)
 end
 
 --- The largest magnitude in the range, or nothing if that is 2^63.
@@ -210,6 +199,48 @@ end
 shift("<<", "left_shift")
 shift(">>", "right_shift")
 
+--- The operation that bounds know for a shift by a constant.
+local SHIFT_AS = { ["<<"] = "*", [">>"] = "//" }
+local HAS_BOUNDS = { ["+"] = true, ["-"] = true, ["*"] = true, ["//"] = true, ["%"] = true }
+HAS_BOUNDS["&"] = true
+
+---@param scope clua.Scope
+---@param symbol string
+---@param a clua.Value
+---@param b clua.Value
+---@return clua.Bound?
+local function bound_of(scope, symbol, a, b)
+  local count = b.constant
+  if SHIFT_AS[symbol] and a.low >= 0 and count and count >= 0 and count < 63 then
+    return bounds.combine(SHIFT_AS[symbol], a, convert.literal(scope, 1 << count))
+  end
+  return HAS_BOUNDS[symbol] and bounds.combine(symbol, a, b) or nil
+end
+
+--- Marks an integer whose code always gives the same value. After `if i + 1 <= n`, such a sum is
+--- known as a variable would be.
+---@param scope clua.Scope
+---@param value clua.Value
+---@return clua.Value
+function integers.stable(scope, value)
+  local known = scope.state and scope.state[value.code] or value
+  value.low, value.high, value.bound = known.low, known.high, known.bound
+  value.is_stable, value.variable = true, value.code
+  return value
+end
+
+---@param scope clua.Scope
+---@param symbol string
+---@param a clua.Value
+---@param b clua.Value
+---@return clua.Value
+function integers.apply(scope, symbol, a, b)
+  local result = operations[symbol](scope, a, b)
+  result.bound = bound_of(scope, symbol, a, b)
+  local is_stable = (a.is_fixed or a.is_stable) and (b.is_fixed or b.is_stable)
+  return is_stable and integers.stable(scope, result) or result
+end
+
 --- The integer that a number stands for. Lua raises for a float that stands for none.
 ---@param scope clua.Scope
 ---@param value clua.Value
@@ -223,14 +254,16 @@ function integers.from(scope, value, what)
   if value.is_literal then
     return convert.literal(scope, math.tointeger(value.constant) or scope:refuse(message))
   end
-  value = scope.unit.faults and storage.simple(scope, value) or value
+  value = scope.unit.is_unchecked and value or storage.simple(scope, value)
   local is_tagged = value.kind == "number"
+  if not scope.unit.is_unchecked then
+    local known = is_tagged and value.tagged() .. ".is_integer || " or ""
+    local is_whole = ("%s%s(%s)"):format(known, scope:helper "is_whole", value.code)
+    checks.require(scope, is_whole, "0", message)
+  end
   local code = is_tagged and value.tagged() .. ".integer"
     or ("convert_long_sat(%s)"):format(value.code)
-  return integers.checked(scope, values.integer(code, 0, "long"), function()
-    local known = is_tagged and value.tagged() .. ".is_integer || " or ""
-    return ("%s%s(%s)"):format(known, scope:helper "is_whole", value.code)
-  end, message)
+  return values.integer(code, 0, "long")
 end
 
 return integers

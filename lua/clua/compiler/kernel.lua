@@ -3,9 +3,11 @@ local Scope = require "clua.compiler.scope"
 local check = require "clua.check"
 local contexts = require "clua.context"
 local core = require "clua.core"
+local faults = require "clua.codegen.faults"
 local functions = require "clua.compiler.functions"
 local inputs = require "clua.compiler.inputs"
 local source = require "clua.compiler.source"
+local tables = require "clua.launch.tables"
 local units = require "clua.compiler.unit"
 
 local kernels = {}
@@ -15,12 +17,13 @@ local kernels = {}
 ---@field closure function
 ---@field definition clua.Definition
 ---@field precision? string
+---@field is_unchecked? boolean
 
 ---@param kernel clua.KernelDefinition
 ---@param range any
 ---@param ... any
 ---@return clua.Unit
-local function translate(kernel, range, ...)
+function kernels.translate(kernel, range, ...)
   local arguments, context, type_names = { ... }, nil, {}
   for index = select("#", ...), 1, -1 do
     if core.class_of(arguments[index]) == "array" then
@@ -32,7 +35,8 @@ local function translate(kernel, range, ...)
     closure = kernel.closure,
     definition = kernel.definition,
     is_kernel = true,
-    is_checked = core.checked(),
+    is_unchecked = kernel.is_unchecked,
+    range = range,
     has_narrow_range = core.is_narrow(range),
     context = context,
     precision = kernel.precision,
@@ -56,9 +60,17 @@ end
 ---@return string name in C
 local function program_text(kernel, unit)
   local name, needs = Scope.unique(unit.entry.names, kernel.name, "_"), unit.entry.needs
+  local declarations = units.declarations(unit)
+  if unit.faults then
+    table.insert(declarations, faults.PARAMETER)
+    table.insert(unit.entry.temporaries, units.start_item(unit))
+  end
+  for _, offset in ipairs(unit.offsets) do
+    table.insert(declarations, functions.parameter(offset.ctype, offset.name))
+  end
   local text = table.concat(needs, "\n")
     .. (needs[1] and "\n" or "")
-    .. functions.text(unit.entry, "kernel void " .. name, units.declarations(unit))
+    .. functions.text(unit.entry, "kernel void " .. name, declarations)
   local extension = unit.has_double and text:find "double"
   return (extension and "#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n" or "") .. units.qualify(
     unit,
@@ -84,25 +96,20 @@ local function build(context, text, name)
     known = known.count < MOST_KEPT and known or { count = 0 }
     known[text], known.count, built[context] = kernel, known.count + 1, known
   end
-  return known[text]
+  return known[text] --[[@as clua.Kernel]]
 end
 
---- Stands in for a kernel that also takes the range's offsets, or a record of faults.
+--- Stands in for a kernel that also takes the range's offsets.
 ---@param kernel clua.Kernel
 ---@param offsets integer how many
----@param sites string[]? if it records faults
 ---@return table
-local function extended(kernel, offsets, sites)
+local function with_offsets(kernel, offsets)
   local function enqueue(_, range, ...)
     local arguments, given = { ... }, type(range) == "table" and range.offset or {}
     for dimension = 1, offsets do
       table.insert(arguments, (type(given) == "table" and given or { given })[dimension] or 0)
     end
-    local function launch(faults)
-      arguments[#arguments + 1] = faults
-      return kernel:enqueue(range, table.unpack(arguments))
-    end
-    return sites and units.watch(sites, kernel.context, launch) or launch()
+    return kernel:enqueue(range, table.unpack(arguments))
   end
   return setmetatable({ enqueue = enqueue }, { __call = enqueue })
 end
@@ -112,26 +119,9 @@ end
 ---@param ... any the range and the arguments
 ---@return table
 function kernels.variant(kernel, ...)
-  local unit = translate(kernel, ...)
+  local unit = kernels.translate(kernel, ...)
   local target = build(unit.context or core.default_context(), program_text(kernel, unit))
-  if unit.faults or unit.offsets[1] then
-    return units.variant(unit, extended(target, #unit.offsets, unit.faults and unit.sites))
-  end
-  return units.variant(unit, target)
-end
-
---- Puts the items that differ between `old` and `new` into the user's table.
----@param list table
----@param old table
----@param new table
-local function update(list, old, new)
-  for index, item in ipairs(new) do
-    if type(item) == "table" and type(list[index]) == "table" then
-      update(list[index], old[index], item)
-    elseif item ~= old[index] and (item == item or old[index] == old[index]) then
-      list[index] = item
-    end
-  end
+  return units.variant(unit, unit.offsets[1] and with_offsets(target, #unit.offsets) or target)
 end
 
 --- Replaces each list among the arguments by an array, and returns those by their lists.
@@ -161,12 +151,27 @@ function kernels.launch_with_tables(kernel, ...)
   local arguments, before = table.pack(...), {}
   local uploads = upload(arguments, 2)
   for list, array in pairs(uploads) do
-    before[list] = array:totable()
+    before[list] = array:copy()
   end
   local event = kernel:enqueue(table.unpack(arguments, 1, arguments.n))
   for list, array in pairs(uploads) do
-    update(list, before[list], array:totable())
+    for other in pairs(uploads) do
+      if
+        other ~= list
+        and tables.share_a_row(list, other)
+        and array:bytes() ~= before[list]:bytes()
+      then
+        check.fail(
+          "kernel '%s' wrote to a table that has a row in common with another",
+          kernel.name
+        )
+      end
+    end
+  end
+  for list, array in pairs(uploads) do
+    core.update_table(list, before[list], array)
     array:close()
+    before[list]:close()
   end
   return event
 end
@@ -176,16 +181,20 @@ end
 ---@return string
 function kernels.source(kernel, ...)
   local definition, arguments = core.compiled_definition(kernel), table.pack(...)
+  local arity = #definition.definition.node.parameters
+  if arguments.n > arity then
+    check.fail("kernel '%s' takes %d arguments, got %d", definition.name, arity, arguments.n)
+  end
   upload(arguments, 1)
-  local unit = translate(definition, 1, table.unpack(arguments, 1, arguments.n))
+  local unit = kernels.translate(definition, 1, table.unpack(arguments, 1, arguments.n))
   return (program_text(definition, unit))
 end
 
 ---@param closure function
----@param options? { name: string?, precision: string? }
+---@param options? { name: string?, precision: string?, unchecked: boolean? }
 ---@return clua.LuaKernel
 function kernels.new(closure, options)
-  options = check.options(options, { name = "string", precision = "string" })
+  options = options or {}
   contexts.check_precision(options.precision)
   local definition = source.require(check.value(closure, "function", "what cl.kernel compiles"))
   local name = options.name or definition.node.name or "kernel"
@@ -194,6 +203,7 @@ function kernels.new(closure, options)
     closure = closure,
     definition = definition,
     precision = options.precision,
+    is_unchecked = options.unchecked,
   })
 end
 

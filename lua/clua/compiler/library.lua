@@ -126,6 +126,7 @@ end
 ---@return clua.Value
 function library.apply(scope, operator, operands, integer_type)
   local classes, width, has_complex = {}, 1, false
+  local is_inexact = operator.typing == "inexact" or operator.typing == "exponent"
   for index, value in ipairs(operands) do
     classes[index] = value.kind == "integer" and integer_type or class_of(scope, value)
     has_complex = has_complex or value.kind == "complex"
@@ -134,10 +135,13 @@ function library.apply(scope, operator, operands, integer_type)
       local name = operator.symbol and "`" .. operator.symbol .. "`" or operator.name
       scope:refuse("operand %d of %s cannot be %s", index, name, values.describe(value))
     end
-    width = lanes
+    width, is_inexact = lanes, is_inexact or types.is_inexact(classes[index])
   end
   for index, class in ipairs(classes) do
-    classes[index] = operator.typing == "inexact" and class == "long" and scope.unit.real or class
+    local stays_whole = operator.relation and not has_complex
+      or operator.typing == "scaled" and index == 2
+    local is_converted = (is_inexact or operator.typing == "scaled") and not stays_whole
+    classes[index] = is_converted and class == "long" and scope.unit.real or class
   end
   local found, codes = function_for(scope, operator, classes, width), {}
   for index, value in ipairs(operands) do

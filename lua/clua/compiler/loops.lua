@@ -1,5 +1,7 @@
 --- while, repeat and the numeric for.
 local arithmetic = require "clua.compiler.arithmetic"
+local bounds = require "clua.compiler.bounds"
+local checks = require "clua.compiler.checks"
 local convert = require "clua.compiler.convert"
 local expressions = require "clua.compiler.expressions"
 local flow = require "clua.compiler.flow"
@@ -15,30 +17,43 @@ local loops = {}
 
 local ZERO_STEP = "'for' step is zero"
 
---- A loop that runs on after a bad index might never end, so the function returns. It cannot where
---- other items would wait for it at a barrier.
+--- A loop that runs on after a fault might never end, so the function returns. A function with a
+--- barrier cannot, because other items would wait there for this one.
 ---@param scope clua.Scope
 function loops.stop_after_fault(scope)
-  local unit = scope.unit
-  if unit.faults and not unit.expects_barrier then
-    scope:emit("if (*%s) goto stopped;", scope:use(unit.faults))
+  local has_failed = checks.has_failed(scope)
+  if has_failed and not scope.memory.has_barrier then
+    scope:emit("if (%s) goto stopped;", has_failed)
     scope.may_stop = true
   end
 end
 
---- Compiles the inside of a loop whose head has been written.
+--- Compiles the inside of a loop whose head has been written. A `for` ends by itself, unless it
+--- counts on a failing index to end it.
 ---@param scope clua.Scope
 ---@param node clua.Node
----@param assumed clua.State? at the head
+---@param assumed clua.State at the head
 ---@param exit clua.State? when the head ends the loop
 ---@param inside fun()
 local function run(scope, node, assumed, exit, inside)
   local outer, loop = scope.loop, { exit = exit }
+  local checks_before, barriers_before, breaks = scope.checks, scope.barriers, false
   scope.loop = loop
-  statements.indented(scope, inside)
+  statements.indented(scope, function()
+    inside()
+    if not scope.state or node.tag == "for" and scope.checks == checks_before then
+      return
+    end
+    loops.stop_after_fault(scope)
+    local is_between_barriers = scope.memory.has_barrier and scope.barriers == barriers_before
+    if is_between_barriers and loop.exit and scope.unit.faults then
+      breaks = true
+      scope:emit("if (%s) break;", checks.has_failed(scope))
+    end
+  end)
   scope:close()
   flow.go_back(scope, node, assumed)
-  scope.loop, scope.state = outer, loop.exit
+  scope.loop, scope.state = outer, breaks and flow.after_breaking(loop.exit, assumed) or loop.exit
 end
 
 loops["while"] = function(scope, node)
@@ -47,17 +62,15 @@ loops["while"] = function(scope, node)
   scope.line, scope.state = node.line, flow.assuming(assumed, test, true)
   scope:emit("while (%s) {", test.code)
   run(scope, node, assumed, flow.assuming(assumed, test, false), function()
-    loops.stop_after_fault(scope)
     statements.sequence(scope, node.body)
   end)
 end
 
 --- The condition stands inside the braces, because it sees the body's locals.
 loops["repeat"] = function(scope, node)
-  local assumed = flow.enter(scope, node)
+  local assumed = flow.enter(scope, node) --[[@as clua.State]]
   scope:emit "for (;;) {"
   run(scope, node, assumed, nil, function()
-    loops.stop_after_fault(scope)
     statements.sequence(scope, node.body)
     local state, loop = scope.state, scope.loop
     if state then
@@ -107,6 +120,9 @@ local function count_integers(scope, name, start, stop, step, guard)
   stop = fixed(scope, integer_limit(scope, stop, step))
   local low = step.low >= 0 and start.low or math.min(stop.low, start.low)
   local high = step.high <= 0 and start.high or math.max(stop.high, start.high)
+  local bound = step.low >= 0 and bounds.combine("span", start, stop)
+    or step.high <= 0 and bounds.combine("span", stop, start)
+    or bounds.combine("either", start, stop)
   local limit, by = within(stop, LEVELS.unary), within(step, LEVELS.unary)
   local test = step.low > 0 and "%s <= $stop"
     or step.high < 0 and "%s >= $stop"
@@ -117,28 +133,28 @@ local function count_integers(scope, name, start, stop, step, guard)
     local form = "for (long %s = %s, more = %s; more; more = %s(%s, %s, %s), %s = %s(%s, %s)) {"
     local continues, add = scope:helper "continues", scope:helper "add"
     scope:emit(form, name, start.code, test, continues, name, limit, by, name, add, name, by)
-    return values.integer(name, 0, "long", low, high)
+    return values.with(values.integer(name, 0, "long", low, high), { bound = bound })
   end
   local ctype = values.ctype_for(least, most)
   local advance = step.constant == 1 and "++" or " += " .. by
   scope:emit("for (%s %s = %s; %s; %s%s) {", ctype, name, start.code, test, name, advance)
-  return values.integer(name, 0, ctype, low, high)
+  return values.with(values.integer(name, 0, ctype, low, high), { bound = bound })
 end
 
 --- The same over floats. Rounding decides how often it runs, so it counts in Lua's own precision.
 ---@param scope clua.Scope
 ---@param name string
----@param bounds clua.Value[]
+---@param limits clua.Value[]
 ---@return clua.Value
-local function count_floats(scope, name, bounds)
+local function count_floats(scope, name, limits)
   local ctype, codes = scope.unit.has_double and "double" or "float", { at = name }
   for index, part in ipairs { "start", "stop", "step" } do
-    local bound = fixed(scope, bounds[index])
+    local bound = fixed(scope, limits[index])
     codes[part] = bound.constant and convert.float_text(bound.constant, ctype)
       or ("(%s)%s"):format(ctype, bound.code)
   end
   local moves = values.integer(("(%s != 0)"):format(codes.step), 0, "int", 0, 1)
-  moves = bounds[3].is_literal and convert.literal(scope, bounds[3].constant == 0 and 0 or 1)
+  moves = limits[3].is_literal and convert.literal(scope, limits[3].constant == 0 and 0 or 1)
     or moves
   codes.moves, codes.type = integers.nonzero(scope, moves, ZERO_STEP).code, ctype
   local head = "for ($type $at = $start, more = $moves && !($step > 0 ? $stop < $at : $at < $stop); "
@@ -150,36 +166,36 @@ end
 --- Writes the head of a numeric for, and returns the counter.
 ---@param scope clua.Scope
 ---@param name string
----@param bounds clua.Value[]
+---@param limits clua.Value[]
 ---@return clua.Value
-local function open_for(scope, name, bounds)
-  if bounds[1].kind == "float" or bounds[3].kind == "float" then
-    return count_floats(scope, name, bounds)
+local function open_for(scope, name, limits)
+  if limits[1].kind == "float" or limits[3].kind == "float" then
+    return count_floats(scope, name, limits)
   end
   local guard = ""
   for index = 1, 3, 2 do
-    if bounds[index].kind == "number" and not bounds[index].is_whole then
+    if limits[index].kind == "number" and not limits[index].is_whole then
       scope:refuse "this 'for' may count in integers or in floats: add `| 0` or `+ 0.0` to its start and step"
-    elseif bounds[index].kind == "number" then
-      local bound = fixed(scope, bounds[index])
-      bounds[index] = integers.from(scope, bound, "the start or step of a 'for'")
+    elseif limits[index].kind == "number" then
+      local bound = fixed(scope, limits[index])
+      limits[index] = integers.from(scope, bound, "the start or step of a 'for'")
       guard = guard .. bound.tagged() .. ".is_integer && "
     end
   end
-  return count_integers(scope, name, bounds[1], bounds[2], bounds[3], guard)
+  return count_integers(scope, name, limits[1], limits[2], limits[3], guard)
 end
 
 loops["for"] = function(scope, node)
   if node.is_generic then
     scope:refuse "the device has no iterators: write `for i = 1, #a do`"
   end
-  local bounds, variable = {}, node.variable
+  local limits, variable = {}, node.variable
   for _, bound in ipairs(node.bounds) do
-    expressions.append(scope, bounds, expressions.one, bound)
-    convert.expect_number(scope, bounds[#bounds], "each bound of a 'for'")
+    expressions.append(scope, limits, expressions.one, bound)
+    convert.expect_number(scope, limits[#limits], "each bound of a 'for'")
   end
-  scope.line, bounds[3] = node.line, bounds[3] or convert.literal(scope, 1)
-  local counter = open_for(scope, scope:name(variable.name), bounds)
+  scope.line, limits[3] = node.line, limits[3] or convert.literal(scope, 1)
+  local counter = open_for(scope, scope:name(variable.name), limits)
   local assumed = flow.enter(scope, node) --[[@as clua.State]]
   run(scope, node, assumed, flow.copy(assumed), function()
     local bind = counter.kind == "float" and variables.declare or variables.alias

@@ -1,8 +1,11 @@
 --- Lua's `math` library.
 local arithmetic = require "clua.compiler.arithmetic"
+local bounds = require "clua.compiler.bounds"
 local convert = require "clua.compiler.convert"
 local expressions = require "clua.compiler.expressions"
 local integers = require "clua.compiler.integers"
+local operators = require "clua.codegen.operators"
+local precision = require "clua.compiler.precision"
 local storage = require "clua.compiler.storage"
 local values = require "clua.compiler.values"
 
@@ -19,11 +22,14 @@ local mathematics = { functions = functions }
 ---@param operands clua.Value[]
 ---@return clua.Value
 function mathematics.on_floats(scope, name, operands)
-  local codes = {}
-  for index, operand in ipairs(operands) do
-    codes[index] = convert.to_float(scope, operand).code
-  end
-  return values.of("float", ("%s(%s)"):format(name, table.concat(codes, ", ")))
+  local operator = operators[name]
+  return precision.compute(scope, operands, function(floats)
+    local codes = {}
+    for index, float in ipairs(floats) do
+      codes[index] = float.code
+    end
+    return values.of("float", ("%s(%s)"):format(name, table.concat(codes, ", ")))
+  end, operator.is_steady or operator.selects)
 end
 local on_floats = mathematics.on_floats
 
@@ -98,7 +104,8 @@ define("abs", 1, function(scope, value)
     end
     local ctype = values.ctype_for(0, largest)
     local code = ("as_%s(abs(%s))"):format(ctype, convert.cast(x, ctype).code)
-    return values.integer(code, 0, ctype, 0, largest)
+    local bound = bounds.combine("max", x, arithmetic.unary(scope, "-", x))
+    return values.with(values.integer(code, 0, ctype, 0, largest), { bound = bound })
   end, value)
 end)
 
@@ -187,19 +194,27 @@ define("fmod", 2, function(scope, left, right)
   end, left, right)
 end)
 
+--- The least or the greatest of two integers.
+---@param name "min"|"max"
+---@param a clua.Value
+---@param b clua.Value
+---@return clua.Value
+function mathematics.extreme_integer(name, a, b)
+  local ctype, pick = values.ctype_for(math.min(a.low, b.low), math.max(a.high, b.high)), math[name]
+  local code = ("%s(%s, %s)"):format(name, convert.cast(a, ctype).code, convert.cast(b, ctype).code)
+  local result = values.integer(code, 0, ctype, pick(a.low, b.low), pick(a.high, b.high))
+  result.bound = bounds.combine(name, a, b)
+  return result
+end
+
 --- The later argument wins only if it is strictly beyond, which settles NaN and ties as Lua does.
----@param name string
+---@param name "min"|"max"
 ---@param beyond string
 local function extreme(name, beyond)
-  local pick = math[name]
   define(name, 1, function(scope, best, ...)
     for _, other in ipairs { ... } do
       if best.kind == "integer" and other.kind == "integer" then
-        local ctype =
-          values.ctype_for(math.min(best.low, other.low), math.max(best.high, other.high))
-        local a, b = convert.cast(best, ctype), convert.cast(other, ctype)
-        local code = ("%s(%s, %s)"):format(name, a.code, b.code)
-        best = values.integer(code, 0, ctype, pick(a.low, b.low), pick(a.high, b.high))
+        best = mathematics.extreme_integer(name, best, other)
       else
         best, other = storage.simple(scope, best), storage.simple(scope, other)
         best = convert.choose(scope, arithmetic.binary(scope, beyond, other, best), other, best)

@@ -11,6 +11,7 @@ local parser = {}
 ---@class clua.Variable
 ---@field name string
 ---@field owner? clua.Node the function that declares it
+---@field is_const? boolean
 ---@field initial? clua.Node the expression that its declaration gives it
 ---@field accumulates? boolean as in `n = n + 1`
 ---@field is_assigned? boolean anywhere after its declaration
@@ -299,11 +300,12 @@ statements["local"] = function(self, node)
     self:function_body(self:declare(self:take()).name)
     return
   end
-  local names = {}
+  local names, attributes = {}, {}
   repeat
     names[#names + 1] = self:take()
     if self:accept "<" then
-      node.closes = self:take() == "close" or node.closes
+      attributes[#names] = self:take()
+      node.closes = attributes[#names] == "close" or node.closes
       self:take()
     end
   until not self:accept ","
@@ -312,6 +314,7 @@ statements["local"] = function(self, node)
   for index, name in ipairs(names) do
     node.variables[index] = self:declare(name)
     node.variables[index].initial = node.values[index]
+    node.variables[index].is_const = attributes[index] == "const"
   end
 end
 

@@ -7,6 +7,7 @@ local values = require "clua.compiler.values"
 ---@class clua.PassMemory
 ---@field returning table<clua.Node, clua.State>
 ---@field storage table<clua.Variable|string, clua.Storage>
+---@field has_barrier? boolean
 
 ---@class clua.Scope
 ---@field unit clua.Unit
@@ -25,6 +26,9 @@ local values = require "clua.compiler.values"
 ---@field before string[] C expressions that must run before the one being built
 ---@field temporaries string[] their declarations
 ---@field writes integer counts the operations that change memory
+---@field checks integer counts the checks, and the calls of functions that have some
+---@field barriers integer likewise
+---@field assumptions table<clua.Bound, true> for which it has left out checks
 ---@field names table<string, true>
 ---@field needs table definitions that must come before the function, also as keys
 ---@field uses table<clua.Input, true>
@@ -60,6 +64,9 @@ function Scope.new(unit, closure, definition, memory)
     before = {},
     temporaries = {},
     writes = 0,
+    checks = 0,
+    barriers = 0,
+    assumptions = {},
     names = {},
     needs = {},
     uses = {},
@@ -147,7 +154,7 @@ function Scope.after(value, steps)
   end
   local sequenced = values.with(value, { code = sequence(value.code), level = 0 })
   sequenced.is_simple, sequenced.is_fixed, sequenced.is_literal = false, false, false
-  sequenced.constant = nil
+  sequenced.constant, sequenced.is_stable, sequenced.as_double = nil, nil, nil
   if value.kind == "number" then
     function sequenced.tagged()
       return sequence(value.tagged())
@@ -181,21 +188,6 @@ end
 function Scope:use(input)
   self.uses[input] = true
   return input.name
-end
-
---- In checked mode, the last arguments of a helper that can record a fault at this line.
----@param message string a format for the two numbers that the helper records
----@return string?
-function Scope:fault_site(message)
-  local unit = self.unit
-  if not unit.faults then
-    return nil
-  end
-  local site = self:place():gsub("%%", "%%%%") .. ": " .. message
-  if not unit.sites[site] then
-    unit.sites[#unit.sites + 1], unit.sites[site] = site, #unit.sites + 1
-  end
-  return ("%s, %d"):format(self:use(unit.faults), unit.sites[site])
 end
 
 return Scope

@@ -69,10 +69,15 @@ local function calling_body(unit, result, parameters)
     local needs_cast = input.root and types.info[input.type].scalar == "half"
     arguments[index] = (needs_cast and "(global const half *)%c" or "%c"):format(96 + index)
   end
-  arguments[#arguments + 1] = unit.faults and ("(global long *)%c"):format(97 + #parameters)
-  local name = functions.define(unit.entry, units.declarations(unit))
+  local declarations, opening = units.declarations(unit), ""
+  if unit.faults then
+    table.insert(arguments, unit.faults.name)
+    table.insert(declarations, functions.parameter(unit.faults.ctype, unit.faults.name))
+    opening = units.start_item(unit) .. "\n"
+  end
+  local name = functions.define(unit.entry, declarations)
   local cast = types.info[result].kind == "complex" and "convert_$R" or ""
-  return ("return %s(%s(%s));"):format(cast, name, table.concat(arguments, ", "))
+  return opening .. ("return %s(%s(%s));"):format(cast, name, table.concat(arguments, ", "))
 end
 
 --- The body of a rule that works on vectors. CPU drivers do not vectorise math calls by themselves.
@@ -115,9 +120,7 @@ local function make_rule(operator, request)
       )
     end
   end
-  if unit.faults then
-    rule.operands[#parameters + 1], rule.gathers[#parameters + 1] = "long", true
-  end
+  rule.records = unit.faults ~= nil
   rule.scalar_only = rule.scalar_only or types.value(result, 1) ~= unit.real
   rule.type = unit.real
   rule.body = rule.scalar_only and calling_body(unit, result, parameters)
@@ -142,7 +145,7 @@ local function request_for(operator, operands)
   return {
     closure = operator.closure,
     definition = operator.definition,
-    is_checked = core.checked(),
+    is_unchecked = operator.is_unchecked,
     context = context,
     real = units.likely_real(type_names),
     receive = function(scope, index, label)
@@ -173,28 +176,23 @@ function ufuncs.variant(operator, ...)
       return rule
     end,
   })
-  local sites, context = unit.sites, unit.context or core.default_context()
-  return units.variant(unit, not unit.faults and apply or function(...)
-    local operands = { ... }
-    return units.watch(sites, context, function(faults)
-      operands[#operands + 1] = faults
-      return apply(table.unpack(operands)):eval()
-    end)
-  end)
+  return units.variant(unit, apply)
 end
 
 --- The rule for `reduce` and `accumulate`, which has the upvalues built in. Its result is never of a
 --- lower type than its operands, or the elements would be cut down to it.
 ---@param operator clua.Operator
 ---@param classes string[]
----@param real string
+---@param floats clua.Floats
 ---@return clua.RuleSpec
-local function folding_rule(operator, classes, real)
+local function folding_rule(operator, classes, floats)
   local rule, unit = make_rule(operator, {
     closure = operator.closure,
     definition = operator.definition,
     built_in = "all",
-    default_real = real,
+    is_unchecked = operator.is_unchecked,
+    default_real = floats.real,
+    lacks_double = floats.widest == "float",
     real = units.likely_real(classes),
     receive = function(scope, index, label)
       return inputs.element(scope, label, classes[index])
@@ -206,7 +204,7 @@ local function folding_rule(operator, classes, real)
   end
   rule.result = types.promote(class, rule.result)
   if types.info[rule.result].kind == "complex" and not rule.body:find "convert" then
-    rule.body = rule.body:gsub("^return (.*);$", "return ($R)(%1, 0);")
+    rule.body = rule.body:gsub("return (.*);$", "return ($R)(%1, 0);")
   end
   rule.operands = { class, class }
   return rule
@@ -221,8 +219,8 @@ function ufuncs.define(closure, operator)
   operator.arity, operator.has_upvalues = #definition.node.parameters, true
   operator.closure, operator.definition = closure, definition
   operator.dispatcher = core.compiled("ufunc", operator.name, operator.arity, operator)
-  function operator.specialise(classes, real)
-    return folding_rule(operator, classes, real)
+  function operator.specialise(classes, floats)
+    return folding_rule(operator, classes, floats)
   end
   return operator
 end

@@ -1,4 +1,5 @@
 --- Translates a function, and all that it calls, for one set of argument types.
+local bounds = require "clua.compiler.bounds"
 local check = require "clua.check"
 local core = require "clua.core"
 local functions = require "clua.compiler.functions"
@@ -7,7 +8,7 @@ local types = require "clua.codegen.types"
 
 local units = {}
 
---- The float type, the use of barriers and each statement that needs constants can cost one.
+--- The float type, the need for checks and each statement that needs constants can cost one.
 local MOST_ATTEMPTS = 64
 
 --- What a translation is asked for, and what earlier attempts have found out.
@@ -16,7 +17,8 @@ local MOST_ATTEMPTS = 64
 ---@field definition clua.Definition
 ---@field receive fun(scope: clua.Scope, index: integer, label: string): clua.Input
 ---@field is_kernel? boolean
----@field is_checked? boolean
+---@field is_unchecked? boolean
+---@field range? any of the launch
 ---@field has_narrow_range? boolean
 ---@field in_lanes? boolean floats are `$T`, which may be a vector
 ---@field context? clua.Context that of the arguments, if any is an array
@@ -25,7 +27,8 @@ local MOST_ATTEMPTS = 64
 ---@field real string the one float type
 ---@field built_in? "scalars"|"all" which upvalues become constants
 ---@field pinned? table<any, table<any, true>> and by holder and key, those that must
----@field expects_barrier? boolean
+---@field expects_checks? boolean
+---@field lacks_double? boolean of a fold's device
 
 ---@class clua.Unit: clua.Request
 ---@field entry clua.Scope
@@ -41,14 +44,15 @@ local MOST_ATTEMPTS = 64
 ---@field literals table<clua.Node, clua.Value>
 ---@field active function[] the functions being compiled, outermost first
 ---@field instances table<string, clua.Instance>
----@field faults? clua.Input
----@field sites table the message of each fault that can be recorded, also as keys
+---@field instance_count integer
+---@field bounds clua.BoundPool
+---@field faults? clua.Input the item's state, if some check is left
 ---@field local_arrays table<clua.Node, clua.Value>
 ---@field local_bytes number
 ---@field most_local_bytes integer
 ---@field work integer
 ---@field has_double boolean
----@field has_barrier? boolean
+---@field has_checks? boolean
 ---@field has_new_pins? boolean it may compile if it is translated again
 ---@field offsets clua.Input[] of a range that is not narrow
 ---@field is_scalar? boolean it cannot run in the lanes of a vector
@@ -69,13 +73,14 @@ local function start(request)
     literals = {},
     active = {},
     instances = {},
-    sites = {},
+    instance_count = 0,
+    bounds = bounds.new_pool(request.range),
     offsets = {},
     local_arrays = {},
     local_bytes = 0,
     most_local_bytes = device and device.local_mem_size or 0,
     work = 0,
-    has_double = not device or next(device.double_fp_config or {}) ~= nil,
+    has_double = not (request.lacks_double or device and types.widest_float(device) == "float"),
   }
   for key, value in pairs(request) do
     unit[key] = value
@@ -83,8 +88,8 @@ local function start(request)
   for dimension = 1, request.is_kernel and not request.has_narrow_range and 3 or 0 do
     unit.offsets[dimension] = inputs.add(unit, "lua", "_offset" .. dimension, { ctype = "long" })
   end
-  if request.is_checked then
-    unit.faults = inputs.add(unit, "lua", "_faults", { ctype = "volatile global long *" })
+  if request.expects_checks then
+    unit.faults = inputs.add(unit, "item", "_faults", { ctype = "lua_faults *" })
   end
   return unit
 end
@@ -149,12 +154,12 @@ function units.translate(request)
       succeeded
       and real_for(unit) == unit.real
       and unit.context == request.context
-      and (unit.expects_barrier or not (unit.faults and unit.has_barrier))
+      and (unit.expects_checks or not unit.has_checks)
     then
       return unit
     elseif succeeded then
       request.real, request.context = real_for(unit), unit.context
-      request.expects_barrier = unit.has_barrier
+      request.expects_checks = unit.expects_checks or unit.has_checks
     end
   end
   return check.fail(
@@ -189,40 +194,30 @@ end
 function units.parameters(unit)
   local list = table.move(unit.arguments, 1, #unit.arguments, 1, {})
   for _, input in ipairs(unit.inputs) do
-    local is_extra = input.source and (input.axis or input.source > #unit.arguments)
+    local is_extra = input.source
+      and (input.axis or input.is_twin or input.source > #unit.arguments)
     list[#list + 1] = is_extra and unit.entry.uses[input] and input or nil
   end
   return list
 end
 
---- The C declarations of those, of the offsets and of the faults.
+--- The C declarations of those.
 ---@param unit clua.Unit
 ---@return string[]
 function units.declarations(unit)
-  local list = units.parameters(unit)
-  table.move(unit.offsets, 1, #unit.offsets, #list + 1, list)
-  list[#list + 1] = unit.faults
-  for index, input in ipairs(list) do
-    list[index] = functions.parameter(input.ctype, input.name) --[[@as any]]
+  local list = {}
+  for index, input in ipairs(units.parameters(unit)) do
+    list[index] = functions.parameter(input.ctype, input.name)
   end
-  return list --[[@as string[] ]]
+  return list
 end
 
---- Runs `action` with a fresh record of faults, and raises the one that it holds afterwards.
----@generic T
----@param sites string[]
----@param context clua.Context
----@param action fun(faults: clua.Array): T
----@return T
-function units.watch(sites, context, action)
-  local faults <close> = context:zeros(4, "long")
-  local result = action(faults)
-  -- A ufunc's operands count as only read, so the host's view of the record may be out of date.
-  local record <close> = faults:copy()
-  if record[1] ~= 0 then
-    check.fail("%s", sites[record[2]]:format(record[3], record[4]))
-  end
-  return result
+--- The statement that gives an item its state, where `faults` is the context's record.
+---@param unit clua.Unit
+---@return string
+function units.start_item(unit)
+  local form = "%s item_state = { faults, false }, *%s = &item_state;"
+  return form:format(unit.entry:helper "faults", unit.faults.name)
 end
 
 --- What the C side needs to tell whether a later call can use the target, and to call it.
@@ -235,6 +230,8 @@ function units.variant(unit, target)
     context = unit.context or core.default_context(),
     captures = unit.captures,
     parameters = units.parameters(unit),
+    assumptions = bounds.steps(unit.entry.assumptions),
+    fault_record = unit.is_kernel and unit.faults and core.fault_record or nil,
   }
 end
 

@@ -8,6 +8,8 @@
 ---   static    nil, a string, a function or a table, which exists only while compiling
 ---   either    the outcome of `and` or `or` that may be false or something else
 ---   unusable  a variable that paths leave in states which cannot merge
+local bounds = require "clua.compiler.bounds"
+
 local values = {}
 
 ---@class clua.Value
@@ -20,13 +22,16 @@ local values = {}
 ---@field is_fixed? boolean simple, and no assignment can change it
 ---@field low integer
 ---@field high integer
+---@field bound? clua.Bound|false of an integer: its range in terms of the call
+---@field is_stable? boolean made of fixed values, so that the same code is the same value
+---@field as_double? clua.Input of a float that is passed: the same with all its digits
 ---@field ctype "int"|"long" of an integer's code
 ---@field is_whole? boolean of a number: it is a float only if NaN or far too large for an integer
 ---@field tagged fun(): string of a number: its code as a struct that tells which it is
 ---@field lanes? integer of a vector
 ---@field is_integral? boolean of a vector
 ---@field truthy? clua.Value of an either: its value when its code is true
----@field variable? clua.Variable that it was read from
+---@field variable? clua.Variable|string that it was read from, or its code if it is stable
 ---@field facts? table<boolean, clua.Fact[]> what follows from its being true, or false
 ---@field root clua.ArrayRoot
 ---@field axis integer of an array: the next one to be indexed
@@ -150,6 +155,7 @@ local function join_numbers(a, b)
     kind = kind,
     low = low,
     high = high,
+    bound = kind == "integer" and bounds.join(a, b) or nil,
     constant = a.kind == b.kind and same(a.constant, b.constant) and a.constant or nil,
     is_whole = kind == "number"
       and (a.kind == "integer" or a.is_whole)
@@ -206,6 +212,7 @@ function values.widen(assumed, arriving, is_unbounded)
   local grew = joined.kind ~= assumed.kind
     or joined.low ~= assumed.low
     or joined.high ~= assumed.high
+    or assumed.bound and joined.bound ~= assumed.bound
     or not same(joined.constant, assumed.constant)
     or not joined.is_whole ~= not assumed.is_whole
     or not joined.is_integral ~= not assumed.is_integral

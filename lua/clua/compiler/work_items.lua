@@ -1,9 +1,12 @@
 --- What only kernels have, by the names in `cl`: ids, local memory, barriers and atomics.
 local arrays = require "clua.compiler.arrays"
+local bounds = require "clua.compiler.bounds"
+local checks = require "clua.compiler.checks"
 local convert = require "clua.compiler.convert"
 local core = require "clua.core"
 local expressions = require "clua.compiler.expressions"
 local inputs = require "clua.compiler.inputs"
+local integers = require "clua.compiler.integers"
 local library = require "clua.compiler.library"
 local storage = require "clua.compiler.storage"
 local types = require "clua.codegen.types"
@@ -45,7 +48,9 @@ for name in ("global_id local_id group_id global_size local_size num_groups"):gm
       code = WIDE_ID:gsub("D", ("%d"):format(dimension - 1))
         .. scope:use(scope.unit.offsets[dimension])
     end
-    return values.integer(code, values.LEVELS[is_id and "sum" or "unary"], ctype, 1, high)
+    local value = values.integer(code, values.LEVELS[is_id and "sum" or "unary"], ctype, 1, high)
+    value.bound = bounds.work_item(scope.unit.bounds, name, dimension // 1 | 0)
+    return integers.stable(scope, value)
   end)
 end
 
@@ -59,7 +64,7 @@ define("barrier", function(scope, node)
   local given = expressions.list(scope, node.arguments)[1] or values.NIL
   local fence = given.kind == "static" and FENCES[given.constant or false]
     or scope:refuse 'cl.barrier takes "local", "global" or nothing'
-  scope.unit.has_barrier, scope.writes = true, scope.writes + 1
+  scope.barriers, scope.writes = scope.barriers + 1, scope.writes + 1
   table.insert(scope.before, ("barrier(%s)"):format(fence))
 end)
 
@@ -190,14 +195,15 @@ local function atomic(operation, count)
     end
     scope.line, root.is_read = node.line, true
     arrays.touch(scope, root)
-    local name, faults = atomic_function(scope, operation, root), scope.unit.faults
-    local place = faults and storage.temporary(scope, list[1]) or list[1]
+    local name, has_failed = atomic_function(scope, operation, root), checks.has_failed(scope)
+    local place = has_failed and storage.temporary(scope, list[1]) or list[1]
     local codes = { ("&%s[%s]"):format(arrays.address(scope, place)) }
     for index = 2, #list do
-      codes[index] = arrays.encode(scope, root, list[index])
+      codes[index] =
+        arrays.encode(scope, root, has_failed and storage.simple(scope, list[index]) or list[index])
     end
     local code = ("%s(%s)"):format(name, table.concat(codes, ", "))
-    code = faults and ("(*%s ? 0 : %s)"):format(scope:use(faults), code) or code
+    code = has_failed and ("(%s ? 0 : %s)"):format(has_failed, code) or code
     if scope.discarded == node then
       return table.insert(scope.before, code)
     end

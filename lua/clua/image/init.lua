@@ -105,7 +105,7 @@ local function from_sizes(context, options)
     end
   end
   find_format(context, model)
-  return core.image(context, model)
+  return core.image(context, model):fill(0)
 end
 
 --- The same elements with the lanes of a vector as a last axis.

@@ -51,7 +51,7 @@ end
 ---@param options? { bits?: integer }
 function png.save_array(source, path, options)
   check.value(path, "string", "the path")
-  local bits = check.options(options, { bits = "number" }).bits
+  local bits = options and options.bits
   if bits and not TYPE_OF_BITS[bits] then
     check.fail("option bits must be 8 or 16, got %s", bits)
   end

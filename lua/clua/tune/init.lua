@@ -15,26 +15,10 @@ local tune = {}
 
 local DEFAULT_STORE = "clua-tuning.json"
 
-local OPTIONS = {
-  name = "string",
-  program = "string|table",
-  kernel = "string",
-  parameters = "table",
-  where = "function",
-  range = "number|table|function",
-  arguments = "table",
-  expected = "table",
-  reference = "table",
-  tolerance = "table",
-  seconds = "number",
-  store = "string",
-  progress = "boolean|function",
-}
-
 ---@param options any
 ---@return clua.TuneOptions
 local function check_options(options)
-  options = check.options(options, OPTIONS)
+  options = options or {}
   for _, name in ipairs { "name", "program", "parameters", "range", "arguments" } do
     if options[name] == nil then
       check.fail("cl.tune needs the option %s", name)
@@ -240,7 +224,7 @@ end
 ---@return clua.Kernel|function launch
 ---@return table<string, any> parameters
 function tune.tuned(name, options)
-  options = check.options(options, { store = "string", context = "context" })
+  options = options or {}
   local context = options.context or core.default_context()
   local path = options.store or DEFAULT_STORE
   local winner = store.load(path, check.value(name, "string", "the name"), context.device)

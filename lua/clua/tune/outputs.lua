@@ -198,9 +198,9 @@ function outputs.verify(search, memory)
   end
 end
 
---- Without a reference nothing says what belongs in an output that `expected` leaves out. If two
---- candidates differ there, one of them may be wrong, and only the user can say which.
---- Memory whose size depends on the parameters is taken for scratch space.
+--- Without a reference nothing says what belongs in an image that `expected` leaves out. If two
+--- candidates differ there, one of them may be wrong, and only the user can say which. Other memory
+--- that is left out, and an image whose size depends on the parameters, is scratch space.
 ---@param search clua.TuneSearch
 ---@param memory clua.TunedOperands
 ---@param other table<string, clua.TunedOutput>
@@ -208,7 +208,8 @@ end
 function outputs.verify_unlisted(search, memory, other, labels)
   for _, operand in ipairs(memory.list) do
     local name = operand.names[1]
-    local output = not is_listed(search, operand) and other[name]
+    local is_image = core.class_of(operand.working) == "image"
+    local output = is_image and not is_listed(search, operand) and other[name]
     local report = output
       and output.values.size == comparable(operand.working, operand).size
       and (output.changed or has_changed(operand))
