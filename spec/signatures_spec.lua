@@ -186,12 +186,10 @@ describe("declared arguments", function()
   local assertions = { all_close = 3, all_equal = 3, agree = 3, for_all = 2, matches_snapshot = 3 }
   for _, name in ipairs(check.sorted_keys(assertions)) do
     it("are all that assert." .. name .. " takes, beside a message", function()
-      if pcall(assert.all_close, 1, 1, nil, "message", 1) then
-        return pending "lua/clua/testing/busted.lua does not count its arguments yet"
-      end
       local count = assertions[name]
       refuses(name .. " takes at most", assert[name], ending_in(1, count + 2))
       refuses(name .. " takes at most", assert[name], ending_in({}, count + 1))
+      refuses(UNKNOWN, assert[name], ending_in({ no_such_option = 1 }, count))
     end)
   end
 
@@ -243,6 +241,26 @@ describe("declared arguments", function()
     refuses("fine = false", cl.svm, 1, "int", { atomics = true, fine = false })
     refuses("its options in the same table", cl.image, { width = 1 }, { order = "r" })
     refuses('must be a list, but has the key "x"', cl.api.memory, "int", { 1, x = 2 })
+    refuses('has the key "type"', cl.array, { 1, 2, type = "float" })
+    refuses('group must be a list, but has the key "x"', program.k, { 1, group = { 1, x = 1 } }, m)
+    refuses("the range of a histogram is two numbers", cl.histogram, m, 2, { range = { 0, 4, 5 } })
+    refuses("there is none", cl.for_all, program.k, { rtol = 1 })
+    refuses("unchecked is not for", cl.ufunc, "x", { unchecked = true })
+    refuses(
+      "got 2 arguments, and takes 1",
+      samples["clua.LuaKernel"].source,
+      samples["clua.LuaKernel"],
+      m,
+      m
+    )
+    refuses(
+      "cl.global_id takes at most 1 argument",
+      cl.kernel(function(a)
+        a[1][1] = cl.global_id(1, 2)
+      end),
+      1,
+      m
+    )
     local out = cl.zeros(1, "cfloat")
     cl.complex(1, 2, { out = out })
     assert.same(cl.complex(1, 2), out[1])

@@ -3,23 +3,6 @@
 #include "core/gate.h"
 #include "testing/testing.h"
 
-static const char head_key;
-
-/* core.context, which also notes where the list of contexts starts: a new one is linked there. */
-static int open_context(lua_State *L) {
-    lua_tocfunction(L, lua_upvalueindex(1))(L);
-    lua_pushlightuserdata(L, (void *)context_check(L, -1)->link);
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &head_key);
-    return 1;
-}
-
-static Context *first_context(lua_State *L) {
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &head_key);
-    Context **head = lua_touserdata(L, -1);
-    lua_pop(L, 1);
-    return head ? *head : NULL;
-}
-
 static bool is_held(const Context *context) {
     for (Queue *queue = context->queue; queue; queue = queue->next)
         if (queue_holds(queue, UINT64_MAX)) return true;
@@ -29,7 +12,7 @@ static bool is_held(const Context *context) {
 /* core.finishable_contexts(): the open ones in which no work waits for an unset user event. */
 static int finishable_contexts(lua_State *L) {
     lua_newtable(L);
-    for (Context *each = first_context(L); each; each = each->next) {
+    for (Context *each = context_first(L); each; each = each->next) {
         if (each->closed || !each->queue || is_held(each)) continue;
         context_push(L, each);
         lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
@@ -40,7 +23,7 @@ static int finishable_contexts(lua_State *L) {
 /* core.set_user_events(all): those that no script can reach any more, or else all of them. */
 static int set_user_events(lua_State *L) {
     bool all = lua_toboolean(L, 1);
-    for (const Context *each = first_context(L); each; each = each->next)
+    for (const Context *each = context_first(L); each; each = each->next)
         if (each->handle) gates_open_all(all ? NULL : each->handle);
     return 0;
 }
@@ -49,7 +32,4 @@ void settle_open(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"finishable_contexts", finishable_contexts}, {"set_user_events", set_user_events}, {0}};
     luaL_setfuncs(L, functions, 0);
-    lua_getfield(L, -1, "context");
-    lua_pushcclosure(L, open_context, 1);
-    lua_setfield(L, -2, "context");
 }

@@ -40,7 +40,7 @@ end
 --- What the options have asked for so far.
 ---@class clua.CommandSettings
 ---@field chunks string[] given with -e
----@field after (fun(): string?)[] to run once the command has; each may return a problem
+---@field after fun()[] to run once the command has; each may raise
 ---@field answer? string to print in place of running anything
 ---@field [string] any
 
@@ -88,13 +88,9 @@ cli.OPTIONS = {
     end,
   },
   ["--check"] = {
-    apply = function(settings)
+    apply = function()
       core.checked(true)
       core.owns_signals(true)
-      table.insert(settings.after, function()
-        local settled, problem = pcall(core.settle_checks)
-        return not settled and problem or nil
-      end)
     end,
   },
 }
@@ -153,7 +149,7 @@ function cli.main(arguments)
   local status =
     run(arguments, position + (arguments[position] == "--" and 1 or 0), settings.chunks)
   for _, step in ipairs(settings.after) do
-    problem = step()
+    problem = select(2, pcall(step))
     if problem then
       io.stderr:write("clua: ", problem, "\n")
       status = math.max(status, 1)

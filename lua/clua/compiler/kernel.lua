@@ -183,7 +183,7 @@ function kernels.source(kernel, ...)
   local definition, arguments = core.compiled_definition(kernel), table.pack(...)
   local arity = #definition.definition.node.parameters
   if arguments.n > arity then
-    check.fail("kernel '%s' takes %d arguments, got %d", definition.name, arity, arguments.n)
+    check.fail("kernel '%s' got %d arguments, and takes %d", definition.name, arguments.n, arity)
   end
   upload(arguments, 1)
   local unit = kernels.translate(definition, 1, table.unpack(arguments, 1, arguments.n))

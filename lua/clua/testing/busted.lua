@@ -6,23 +6,25 @@ local settle = require "clua.testing.settle"
 local busted = {}
 
 --- The function behind each assertion, which returns whether it holds and a report, and the number
---- of its arguments. The last of those is a table of options.
----@type table<string, { module: string, name: string, count: integer }>
+--- of its arguments. The last of those is a table of options, as the `cl` function `like` declares it.
+---@alias clua.Assertion { module: string, name: string, count: integer, like: string }
+
+---@type table<string, clua.Assertion>
 local ASSERTIONS = {
-  all_close = { module = "compare", name = "allclose", count = 3 },
-  all_equal = { module = "compare", name = "all_equal", count = 3 },
-  agree = { module = "differential", name = "agree", count = 3 },
-  for_all = { module = "property", name = "for_all", count = 2 },
-  matches_snapshot = { module = "snapshot", name = "matches", count = 3 },
+  all_close = { module = "compare", name = "allclose", count = 3, like = "allclose" },
+  all_equal = { module = "compare", name = "all_equal", count = 3, like = "allclose" },
+  agree = { module = "differential", name = "agree", count = 3, like = "agree" },
+  for_all = { module = "property", name = "for_all", count = 2, like = "for_all" },
+  matches_snapshot = { module = "snapshot", name = "matches", count = 3, like = "allclose" },
 }
 
 --- A string in place of the options, or after them, is the user's own message, as in luassert.
 --- The function also learns whether the assertion is negated.
 ---@param name string
----@param entry { module: string, name: string, count: integer }
+---@param entry clua.Assertion
 ---@return function
 local function assertion(name, entry)
-  local count = entry.count
+  local count, check_declared = entry.count, core.guard(function() end, "cl", entry.like, 0)
   return function(state, given)
     local last, message = given.n, nil
     while last > 0 and given[last] == nil do
@@ -35,6 +37,7 @@ local function assertion(name, entry)
       check.fail("%s takes at most %d arguments and a message, got %d", name, count, given.n)
     end
     local arguments = table.move(given, 1, last, 1, {})
+    check_declared(table.unpack(arguments, 1, count))
     arguments[count + 1] = not state.mod
     local test = require("clua.testing." .. entry.module)[entry.name]
     local holds, report = test(table.unpack(arguments, 1, count + 1))

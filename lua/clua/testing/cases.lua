@@ -2,6 +2,7 @@
 local check = require "clua.check"
 local core = require "clua.core"
 local generate = require "clua.testing.generate"
+local ranges = require "clua.launch.ranges"
 
 local cases = {}
 
@@ -211,9 +212,10 @@ end
 function cases.sample(case, kernel, options)
   local size, group = case.size, options.group
   local sample = { size = size, arguments = {}, leaves = {} }
-  sample.range = at_size(options.range, size)
-    or group and { (size + group - 1) // group * group, group = group }
+  local range = at_size(options.range, size)
+    or group and (size + group - 1) // group * group
     or size
+  sample.range = ranges.with_group(range, group)
   for position, parameter in ipairs(kernel.parameters) do
     local argument, leaves, problem = make_argument(case, kernel, position, options)
     if problem then

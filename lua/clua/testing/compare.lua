@@ -190,7 +190,7 @@ end
 ---@return boolean
 ---@return string report
 function compare.allclose(expected, actual, options)
-  options = check.options(options, { rtol = "number", atol = "number", ulp = "number" })
+  options = options or {}
   for name, limit in pairs(options) do
     if limit < 0 or limit ~= limit then
       check.fail("%s must be 0 or more, got %s", name, limit)

@@ -7,15 +7,6 @@ local modes = require "clua.launch.modes"
 
 local differential = {}
 
-local OPTIONS = {
-  range = "number|table",
-  reference_range = "number|table",
-  arguments = "table",
-  rtol = "number",
-  atol = "number",
-  ulp = "number",
-}
-
 ---@param value any
 ---@param what string
 local function check_implementation(value, what)
@@ -205,7 +196,7 @@ end
 function differential.agree(reference, candidate, options)
   check_implementation(reference, "the reference")
   check_implementation(candidate, "the candidate")
-  options = check.options(options, OPTIONS)
+  options = options or {}
   if not (options.range and options.arguments) then
     check.fail "agree needs the options range and arguments"
   end

@@ -10,30 +10,21 @@ local modes = require "clua.launch.modes"
 
 local property = {}
 
-local OPTIONS = {
-  reference = "kernel|lua_kernel|function",
-  holds = "function",
-  inputs = "table",
-  range = "number|table|function",
-  group = "number",
-  cases = "number",
-  seed = "number",
-  min_size = "number",
-  max_size = "number",
-  rtol = "number",
-  atol = "number",
-  ulp = "number",
-}
 local DEFAULTS = { inputs = {}, cases = 40, min_size = 1, max_size = 300, seed = 1 }
 local LEAST = { cases = 1, group = 1, min_size = 0, max_size = 0, seed = math.mininteger }
 
 ---@param given clua.PropertyOptions?
 ---@return clua.PropertyOptions
 local function read_options(given)
-  given = check.options(given, OPTIONS)
+  given = given or {}
   local options, chosen_seed = {}, os.getenv "CLUA_SEED"
-  for name in pairs(OPTIONS) do
-    options[name] = given[name] or DEFAULTS[name]
+  for _, source in ipairs { DEFAULTS, given } do
+    for name, value in pairs(source) do
+      options[name] = value
+    end
+  end
+  if not given.reference and (given.rtol or given.atol or given.ulp) then
+    check.fail "a tolerance is for the comparison with a `reference`, and there is none"
   end
   if not given.seed and chosen_seed and chosen_seed ~= "" then
     options.seed = tonumber(chosen_seed) or check.fail("CLUA_SEED is no number: '%s'", chosen_seed)

@@ -5,6 +5,7 @@ local journals = require "clua.tune.journal"
 local operands = require "clua.tune.operands"
 local outputs = require "clua.tune.outputs"
 local programs = require "clua.program"
+local ranges = require "clua.launch.ranges"
 local sources = require "clua.program.sources"
 local spaces = require "clua.tune.space"
 local store = require "clua.tune.store"
@@ -241,7 +242,7 @@ function tune.tuned(name, options)
     return kernel, winner.parameters
   end
   return function(range, ...)
-    kernel(trial.grouped(range, winner.parameters), ...)
+    kernel(ranges.with_group(range, winner.parameters.group), ...)
   end,
     winner.parameters
 end

@@ -5,6 +5,7 @@ local core = require "clua.core"
 local modes = require "clua.launch.modes"
 local operands = require "clua.tune.operands"
 local outputs = require "clua.tune.outputs"
+local ranges = require "clua.launch.ranges"
 local spaces = require "clua.tune.space"
 
 local trial = {}
@@ -43,21 +44,6 @@ function trial.description(description, parameters)
   return merged
 end
 
---- The range with the `group` parameter in it, if there is one.
----@param range integer|clua.Range
----@param parameters table<string, any>
----@return integer|clua.Range
-function trial.grouped(range, parameters)
-  if parameters.group == nil then
-    return range
-  end
-  local grouped = { group = parameters.group }
-  for key, value in pairs(type(range) == "table" and range or { range }) do
-    grouped[key] = value
-  end
-  return grouped
-end
-
 ---@param value any
 ---@param parameters table<string, any>
 ---@return any
@@ -82,7 +68,7 @@ function trial.case(search, parameters)
   return {
     parameters = parameters,
     description = trial.description(options.program, parameters),
-    range = trial.grouped(for_candidate(options.range, parameters), parameters),
+    range = ranges.with_group(for_candidate(options.range, parameters), parameters.group),
     arguments = arguments,
     count = #options.arguments,
   }
