@@ -132,6 +132,37 @@ describe("a program", function()
     assert.equal(8, result_of("typedef short4 vfloat4;\n" .. source))
   end)
 
+  it("takes no comment, string or use for a declaration of vfloat", function()
+    local source = '// vfloat;\n/* #define vfloat */ typedef vfloat real, *pointer;\n'
+      .. '#define VALUE sizeof(real) + sizeof("vfloat;")\n'
+    assert.equal(12, result_of(source .. GET))
+  end)
+
+  it("holds its own vfloat to its precision", function()
+    local own = "#ifdef CLUA_DOUBLE\ntypedef double vfloat;\n#else\ntypedef float vfloat, other;\n#endif\n"
+    local source = "#define VALUE sizeof(vfloat) + sizeof(vfloat2)\n" .. GET
+    assert.equal(12, result_of { source = own .. source, precision = "single" })
+    assert.equal(24, result_of { source = own .. source, precision = "double" })
+    fails(function()
+      cl.program { source = "\ntypedef float2 vfloat2;\n" .. source, precision = "double" }
+    end, "source:2", "the typedef of vfloat2 disagrees with precision = double")
+    fails(function()
+      cl.program { source = source, options = "-Dvfloat=float", precision = "double" }
+    end, "the definition of vfloat disagrees with precision = double")
+  end)
+
+  it("gives vcomplex the default precision", function()
+    local gather = require("clua.program.sources").gather
+    local unit = gather({ source = '#include "clua/complex.h"' }, "double").units[1]
+    support.contains(unit, "#define CLUA_DOUBLE 1")
+  end)
+
+  it("lets no open comment swallow the next source", function()
+    fails(function()
+      cl.program { source = { "\n/* open", "#define VALUE 1 /* c */" } }
+    end, "source:2: unterminated /* comment")
+  end)
+
   it("keeps linked sources apart", function()
     local sources = {
       "static int own(void) { return 1; } int other(void); \n#define VALUE own() + other()\n"

@@ -61,6 +61,37 @@ describe("structs", function()
     assert.same({ 2 }, out)
   end)
 
+  it("are checked at a launch, whatever macros make them", function()
+    local decorated = cl.program {
+      options = "-DGIVEN=__attribute__((packed))",
+      source = [[
+        #define PACKED __attribute__((packed))
+        #define ALIGNED(n) __attribute__((aligned(n)))
+        #define DECLARE(name) struct name { int a, b; }
+        #define INDIRECT PACKED
+        struct PACKED P { char a; int b; };
+        struct ALIGNED(16) GIVEN Q <% char a; int b ALIGNED(2); %>;
+        typedef struct INDIRECT R { char a; int b; } PACKED R;
+        DECLARE(S);
+        #ifdef PACKED
+        typedef int T;
+        #else
+        typedef struct Opaque T;
+        #endif
+        kernel void k(global struct P *p, global struct Q *q, global R *r, global struct S *s,
+                      global T *t, global struct Opaque *opaque) {}]],
+    }
+    local floats, buffer = cl.zeros(16, "float"), cl.buffer(64)
+    for index = 1, 5 do
+      local arguments = { buffer, buffer, buffer, buffer, buffer, buffer }
+      arguments[index] = floats
+      fails(function()
+        decorated.k(1, table.unpack(arguments))
+      end, "argument " .. index, "got an array of float")
+    end
+    decorated.k(1, { { a = 1, b = 2 } }, { { a = 1, b = 2 } }, { { a = 1, b = 2 } }, buffer, buffer, floats)
+  end)
+
   it("refuse wrong fields and other layouts", function()
     for value, cause in pairs {
       [{ id = 1 }] = "field position of Particle is missing",

@@ -51,7 +51,9 @@ end
 function TARGETS.includes()
   local sample = [[#define NAME "a.h"
 #include NAME
-#if 1
+#define S(x, ...) #x __VA_ARGS__
+#include S(a.h)
+#if __has_include(NAME)
   # include <a.h> /* c */
 #endif
 typedef struct P { int a, b[2]; struct { float x; } c; } P; typedef P Q;
@@ -78,14 +80,29 @@ typedef struct P { int a, b[2]; struct { float x; } c; } P; typedef P Q;
     "#line 1 ",
     "#endif\n",
     "__attribute__((",
+    "??/",
+    "%:",
+    "#",
+    "##",
+    "(",
+    ")",
+    ",",
+    "NAME ",
+    "#define NAME ",
+    "#import ",
+    "#pragma once\n",
+    "#pragma push_macro",
+    "__has_include(",
+    "vfloat;",
   }
   return sample,
     pieces,
     function(text)
-      local sources = require("clua.program.sources").gather(
-        { source = text, headers = { ["a.h"] = text:sub(20) } },
-        "single"
-      )
+      local description =
+        { source = text, headers = { ["a.h"] = text:sub(20) }, precision = "single" }
+      require("clua.program").fingerprint(description)
+      local sources = require("clua.program.sources").gather(description, "single")
+      require("clua.program.build").pad_kernels(text)
       local declarations = require "clua.program.declarations"
       declarations.members(declarations.scan(sources.units[1]), "Q")
       require("clua.program.inline").headers(sources)

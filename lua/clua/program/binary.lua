@@ -2,6 +2,7 @@
 local check = require "clua.check"
 local core = require "clua.core"
 local programs = require "clua.program"
+local tokens = require "clua.program.tokens"
 
 local binary = {}
 
@@ -24,7 +25,7 @@ local SPIRV_MAGIC = { ["\x03\x02\x23\x07"] = true, ["\x07\x23\x02\x03"] = true }
 local function wrap(context, executable, log, source)
   local options = (executable.build_options or ""):gsub("%-cl%-kernel%-arg%-info", "")
   local sources = {
-    units = { source and source ~= "" and source .. "\n" or nil },
+    units = { source and source ~= "" and tokens.clean(source) .. "\n" or nil },
     headers = {},
     header_names = {},
     options = " " .. options,

@@ -1,6 +1,7 @@
 --- From gathered sources to an executable, through the cache.
 local cache = require "clua.program.cache"
 local core = require "clua.core"
+local tokens = require "clua.program.tokens"
 
 local build = {}
 
@@ -47,7 +48,8 @@ function build.key(context, sources)
     table.concat(sources.units, "\0"),
     table.concat(sources.headers, "\0"),
   }
-  return sources.complete and core.hash(table.concat(parts, "\0")) or nil
+  local forces_header = parts[1]:find "%-include" or parts[1]:find "%-imacros"
+  return sources.complete and not forces_header and core.hash(table.concat(parts, "\0")) or nil
 end
 
 ---@param context clua.Context
@@ -102,6 +104,28 @@ end
 
 build.HIDDEN_PARAMETER = "clua_unused"
 
+local ENDS_HEAD = { [";"] = true, ["{"] = true, ["}"] = true, ["#"] = true }
+
+--- Gives the hidden parameter to each kernel that is declared with none.
+---@param text string
+---@return string
+function build.pad_kernels(text)
+  local list, edits, in_head = tokens.list(text), {}, false
+  for index, token in ipairs(list) do
+    if token.text == "kernel" or token.text == "__kernel" or ENDS_HEAD[token.text] then
+      in_head = not ENDS_HEAD[token.text]
+    elseif in_head and token.text == ")" then
+      local open = list[index - 1].text == "void" and index - 2 or index - 1
+      if open > 2 and list[open].text == "(" and tokens.is_word(list[open - 1].text) then
+        local parameter = ("(int %s)"):format(build.HIDDEN_PARAMETER)
+        edits[#edits + 1] = { from = list[open].from, to = token.to, text = parameter }
+        in_head = false
+      end
+    end
+  end
+  return tokens.edit(text, edits)
+end
+
 --- NVIDIA's compiler writes invalid assembly for the argument info of a kernel with no parameters,
 --- so each such kernel gets one, which signatures leave out.
 ---@param context clua.Context
@@ -117,14 +141,7 @@ function build.from_source(context, sources)
   local padded = setmetatable({ units = {}, headers = {} }, { __index = sources })
   for _, part in ipairs { "units", "headers" } do
     for index, text in ipairs(sources[part]) do
-      padded[part][index] = text:gsub(
-        "(kernel%f[^%w_][^;{}#]-%f[%w_]void%s+[%w_]+%s*%()(%s*%a*%s*)%)",
-        function(head, list)
-          local is_empty = list:gsub("void", ""):find "^%s*$"
-          return is_empty
-            and ("%sint %s%s)"):format(head, build.HIDDEN_PARAMETER, (list:gsub("void", "")))
-        end
-      )
+      padded[part][index] = build.pad_kernels(text)
     end
   end
   return build_as_is(context, padded)

@@ -1,5 +1,8 @@
 --- Finds the member names of structs in source text, which no driver query lists. It only proposes:
 --- the device confirms every name and gives the layout.
+local macros = require "clua.program.macros"
+local tokens = require "clua.program.tokens"
+
 local declarations = {}
 
 ---@class clua.Member
@@ -15,38 +18,75 @@ local declarations = {}
 ---@class clua.Declarations
 ---@field bodies table<string, clua.Body> by "struct tag" or typedef name
 ---@field aliases table<string, string>
+---@field ambiguous table<string, true> typedefs that have several meanings
+---@field may_hide_structs boolean macros or conditionals may make a struct that is not in `bodies`
 
 local IGNORED = { const = true, volatile = true }
-local COMMENT_ENDS = { ["//"] = "\n", ["/*"] = "*/" }
+local ATTRIBUTES = { __attribute__ = true, __attribute = true }
 local DEEPEST, MOST_MEMBERS = 16, 4096
 
---- Words and single signs. A directive is one "#", and an attribute is nothing.
----@param text string
----@return fun(): string?
-local function tokens(text)
-  local position = 1
-  local function skip_to(ending)
-    position = (select(2, text:find(ending, position, true)) or #text) + 1
+--- Whether a macro's body is empty, or an attribute and nothing else.
+---@param body clua.Token[]
+---@return boolean
+local function is_decoration(body)
+  local depth = 0
+  for _, token in ipairs(body) do
+    if depth == 0 and token.text ~= "(" and not ATTRIBUTES[token.text] then
+      return false
+    end
+    depth = depth + (token.text == "(" and 1 or token.text == ")" and -1 or 0)
   end
-  return function()
-    while true do
-      position = text:find("%S", position) or #text + 1
-      local token = text:match("^[%w_]+", position)
-        or text:match("^/[/*]", position)
-        or text:match("^.", position)
-      position = position + #(token or "")
-      if token == "#" then
-        skip_to "\n"
-        return token
-      elseif COMMENT_ENDS[token] then
-        skip_to(COMMENT_ENDS[token])
-      elseif token == "__attribute__" then
-        position = position + #(text:sub(position, position + 200):match "^%s*%b()" or "")
-      elseif not IGNORED[token] then
-        return token
+  return #body == 0 or ATTRIBUTES[body[1].text] == true
+end
+
+--- Each macro as "word" or "call" if it only decorates a declaration, and else as "code".
+---@param found clua.Declarations
+---@param text string
+---@param directives clua.Directive[]
+---@return table<string, string>
+local function classify_macros(found, text, directives)
+  local kinds = {}
+  for _, directive in ipairs(directives) do
+    local name = directive.name == "define" and directive.subject
+    if name then
+      local definition = macros.parse(tokens.list(text, directive))
+      local kind = definition.parameters and "call" or "word"
+      kinds[name] = is_decoration(definition.body) and (kinds[name] or kind) == kind and kind or "code"
+      for _, token in ipairs(definition.body) do
+        found.may_hide_structs = found.may_hide_structs or token.text == "struct"
       end
     end
   end
+  return kinds
+end
+
+--- The tokens that matter to a declaration. A directive is one "#", and an attribute is nothing.
+---@param found clua.Declarations
+---@param text string
+---@return string[]
+local function plain_tokens(found, text)
+  local directives = tokens.outline(text)
+  local kinds = classify_macros(found, text, directives)
+  local list, turn, skip_to = {}, 1, 0
+  local depth, is_called = 0, false -- of an attribute's parentheses
+  for token, _, from in tokens.each(text) do
+    local count = #list
+    if directives[turn] and from == directives[turn].from then
+      list[count + 1], skip_to, turn = "#", directives[turn].to, turn + 1
+    elseif from > skip_to and (depth > 0 or is_called and token == "(") then
+      depth, is_called = depth + (token == "(" and 1 or token == ")" and -1 or 0), false
+    elseif from > skip_to then
+      is_called = ATTRIBUTES[token] or kinds[token] == "call"
+      if not (is_called or IGNORED[token] or kinds[token] == "word") then
+        list[count + 1] = token
+      end
+    end
+    local is_in_head = #list > count and (list[count] == "struct" or list[count - 1] == "struct")
+    if is_in_head and (kinds[token] or token == "#") then
+      found.may_hide_structs = true
+    end
+  end
+  return list
 end
 
 --- Reads `type name[..], name` from a statement's tokens, among which a block is its body.
@@ -71,7 +111,7 @@ local function declared_by(statement, first)
       brackets = brackets - (token == "]" and 1 or 0)
     elseif type(token) ~= "string" then
       body = token
-    elseif token:find "^[%a_]" and token ~= "union" then
+    elseif tokens.is_word(token) and token ~= "union" then
       words[#words + 1] = token
     else
       return false
@@ -103,8 +143,29 @@ local function note_typedef(found, statement)
         if each.dimensions == 0 and each.body ~= nil then
           define(found, each.name, each.body)
         elseif each.dimensions == 0 then
+          if (found.aliases[each.name] or each.type_name) ~= each.type_name then
+            found.ambiguous[each.name] = true
+          end
           found.aliases[each.name] = each.type_name
         end
+      end
+      return
+    end
+  end
+end
+
+--- Notes the struct that the statement so far opens. Words between `struct` and the tag are macros
+--- that may change anything, so the members are only a proposal, as always.
+---@param found clua.Declarations
+---@param statement any[]
+---@param body clua.Body
+local function note_struct(found, statement, body)
+  for index = #statement, 1, -1 do
+    if type(statement[index]) ~= "string" then
+      return
+    elseif statement[index] == "struct" then
+      if index < #statement and tokens.is_word(statement[#statement]) then
+        define(found, "struct " .. statement[#statement], body)
       end
       return
     end
@@ -114,18 +175,16 @@ end
 ---@param text string
 ---@return clua.Declarations
 function declarations.scan(text)
-  local found, open = { bodies = {}, aliases = {} }, {}
+  local found, open = { bodies = {}, aliases = {}, ambiguous = {}, may_hide_structs = false }, {}
   local statement, members = {}, false ---@type any[], clua.Body
-  for token in tokens(text) do
+  for _, token in ipairs(plain_tokens(found, text)) do
     if token == "{" then
       open[#open + 1], statement, members = { statement = statement, members = members }, {}, {}
     elseif token == "}" and #open > 0 then
       local body, outer =
         #statement == 0 and members and #members > 0 and members, table.remove(open)
       statement, members = outer.statement, outer.members
-      if statement[#statement - 1] == "struct" and type(statement[#statement]) == "string" then
-        define(found, "struct " .. statement[#statement], body)
-      end
+      note_struct(found, statement, body)
       statement[#statement + 1] = body
     elseif token == ";" then
       note_typedef(found, statement)
@@ -144,12 +203,28 @@ end
 ---@param found clua.Declarations
 ---@param name string
 ---@return string
-function declarations.origin(found, name)
-  local seen = {}
+---@return boolean is_certain false if a typedef on the way has several meanings
+local function origin_of(found, name)
+  local seen, is_certain = {}, true
   while found.bodies[name] == nil and found.aliases[name] and not seen[name] do
+    is_certain = is_certain and not found.ambiguous[name]
     seen[name], name = true, found.aliases[name]
   end
-  return name
+  return name, is_certain
+end
+
+--- Whether a type has a size, as `void` and a struct with no body do not. Nil if only the compiler
+--- can tell.
+---@param found clua.Declarations
+---@param name string
+---@return boolean?
+function declarations.has_size(found, name)
+  local origin, is_certain = origin_of(found, name)
+  local is_bodiless = origin:find "^struct " and found.bodies[origin] == nil
+  if not is_certain or is_bodiless and found.may_hide_structs then
+    return nil
+  end
+  return not (is_bodiless or origin == "void" or origin == "sampler_t")
 end
 
 ---@param found clua.Declarations
@@ -164,7 +239,7 @@ function declarations.members(found, name)
     end
     local members = {}
     for index, each in ipairs(body) do
-      local nested = each.body or found.bodies[declarations.origin(found, each.type_name)]
+      local nested = each.body or found.bodies[origin_of(found, each.type_name)]
       members[index] = {
         name = each.name,
         dimensions = each.dimensions,
@@ -174,7 +249,7 @@ function declarations.members(found, name)
     end
     return members
   end
-  return members_of(found.bodies[declarations.origin(found, name)], 1)
+  return members_of(found.bodies[origin_of(found, name)], 1)
 end
 
 return declarations

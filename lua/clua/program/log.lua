@@ -1,4 +1,6 @@
 --- Makes a driver's build log speak of the user's files.
+local tokens = require "clua.program.tokens"
+
 local log = {}
 
 --- Lines that say nothing about the user's code. NVIDIA writes the second for every kernel.
@@ -12,20 +14,19 @@ local NOISE = {
 ---@param line integer
 ---@return string?
 local function place_of(text, line)
-  local name, offset, number = nil, 0, 0
-  for each in text:gmatch "([^\n]*)\n?" do
-    number = number + 1
-    if number >= line then
+  local name, offset = nil, 0
+  for _, directive in ipairs(tokens.outline(text)) do
+    if directive.line >= line then
       break
     end
-    local first, quoted = each:match '^#line (%d+) "(.*)"'
-    if first then
-      name, offset = quoted, tonumber(first) - number - 1
+    local first, quoted = tokens.line_marker(text, directive)
+    if first and quoted then
+      name, offset = quoted:sub(2, -2), first - directive.line - 1
     end
   end
   return name
     and ("%s:%d"):format(
-      name:gsub("\\(%d%d%d)", function(octal)
+      name:gsub("\\([0-3][0-7][0-7])", function(octal)
         return string.char(tonumber(octal, 8))
       end),
       line + offset

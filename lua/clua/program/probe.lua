@@ -5,7 +5,9 @@ local cache = require "clua.program.cache"
 local check = require "clua.check"
 local core = require "clua.core"
 local declarations = require "clua.program.declarations"
+local flags = require "clua.program.flags"
 local sources = require "clua.program.sources"
+local tokens = require "clua.program.tokens"
 
 local probe = {}
 
@@ -111,7 +113,7 @@ function probe.extended(original, word, text)
   for index, unit in ipairs(original.units) do
     local units = table.move(original.units, 1, #original.units, 1, {})
     units[index] = unit .. text
-    local list = unit:find("%f[%w_]" .. word .. "%f[^%w_]") and likely or others
+    local list = #units > 1 and tokens.contains(unit, word) and likely or others
     list[#list + 1] = setmetatable({ units = units }, { __index = original })
   end
   return table.move(others, 1, #others, #likely + 1, likely)
@@ -208,15 +210,38 @@ local function type_from(question, name)
   return structs[text]
 end
 
+---@type table<clua.Sources, clua.Declarations>
+local scanned = setmetatable({}, { __mode = "k" })
+
 ---@param program clua.ProgramState
 ---@return clua.Declarations
 local function scan(program)
-  return declarations.scan(
-    table.concat(program.sources.headers) .. table.concat(program.sources.units)
-  )
+  local gathered = program.sources
+  scanned[gathered] = scanned[gathered]
+    or declarations.scan(
+      flags.read(gathered.options).defines
+        .. table.concat(gathered.headers)
+        .. table.concat(gathered.units)
+    )
+  return scanned[gathered]
 end
 
-local UNSIZED = { void = true, sampler_t = true }
+--- Asks again without the members if need be, since macros can make the proposed ones wrong.
+---@param program clua.ProgramState
+---@param kernel string
+---@param questions clua.Question[]
+---@return string? log if the probe does not build
+local function ask_for_sizes(program, kernel, questions)
+  local log, has_members = ask(program, kernel, questions), false
+  for _, question in ipairs(log and questions or {}) do
+    has_members = has_members or question.members ~= nil
+    question.members = nil
+  end
+  if has_members then
+    return ask(program, kernel, questions)
+  end
+  return log
+end
 
 --- What each of a kernel's type names stands for; false for a type that has no layout.
 ---@param program clua.ProgramState
@@ -224,26 +249,27 @@ local UNSIZED = { void = true, sampler_t = true }
 ---@param names string[]
 ---@return table<string, string|clua.Struct|false>
 function probe.resolve(program, kernel, names)
-  local found, resolved, questions = scan(program), {}, {}
+  local found, resolved, questions, doubtful = scan(program), {}, {}, {}
   for _, name in ipairs(names) do
-    local origin = declarations.origin(found, name)
     if resolved[name] == nil then
       resolved[name] = program.types[name] or false
-      local unsized = UNSIZED[origin] or origin:find "^struct " and found.bodies[origin] == nil
-      if not resolved[name] and not unsized then
-        questions[#questions + 1] = { name = name, members = declarations.members(found, name) }
+      local question = { name = name, members = declarations.members(found, name) }
+      local has_size = not resolved[name] and declarations.has_size(found, name)
+      if has_size then
+        questions[#questions + 1] = question
+      elseif has_size == nil then
+        doubtful[#doubtful + 1] = question
       end
     end
   end
-  local log = #questions > 0 and ask(program, kernel, questions)
-  if log then -- macros can make the proposed members wrong
-    for _, question in ipairs(questions) do
-      question.members = nil
-    end
-    log = ask(program, kernel, questions)
-  end
+  local log = #questions > 0 and ask_for_sizes(program, kernel, questions)
   if log then
     check.fail("cannot resolve the parameter types of kernel '%s':\n%s", kernel, log)
+  end
+  for _, question in ipairs(doubtful) do -- the probe of a type with no size does not build
+    if not ask_for_sizes(program, kernel, { question }) then
+      questions[#questions + 1] = question
+    end
   end
   for _, question in ipairs(questions) do
     resolved[question.name] = type_from(question, question.name)
