@@ -133,13 +133,14 @@ describe("a program", function()
   end)
 
   it("takes no comment, string or use for a declaration of vfloat", function()
-    local source = '// vfloat;\n/* #define vfloat */ typedef vfloat real, *pointer;\n'
+    local source = "// vfloat;\n/* #define vfloat */ typedef vfloat real, *pointer;\n"
       .. '#define VALUE sizeof(real) + sizeof("vfloat;")\n'
     assert.equal(12, result_of(source .. GET))
   end)
 
   it("holds its own vfloat to its precision", function()
-    local own = "#ifdef CLUA_DOUBLE\ntypedef double vfloat;\n#else\ntypedef float vfloat, other;\n#endif\n"
+    local own =
+      "#ifdef CLUA_DOUBLE\ntypedef double vfloat;\n#else\ntypedef float vfloat, other;\n#endif\n"
     local source = "#define VALUE sizeof(vfloat) + sizeof(vfloat2)\n" .. GET
     assert.equal(12, result_of { source = own .. source, precision = "single" })
     assert.equal(24, result_of { source = own .. source, precision = "double" })

@@ -78,11 +78,15 @@ local function statements(level, depth)
       parts[index] = directive(pick { "define", "undef" }, "FLAG") .. "mark_line __LINE__\n"
     else
       local operand = pick { header_after(level), '"absent.h"', '"../first/b.h"', macro }
-      parts[index] = directive("if", pick { "0", "defined FLAG", ("__has_include(%s)"):format(operand), ('HAS("../src/%s.h")'):format(pick(NAMES)) })
-        .. statements(level, depth + 1)
-        .. directive "else"
-        .. statements(level, depth + 1)
-        .. directive "endif"
+      parts[index] = directive(
+        "if",
+        pick {
+          "0",
+          "defined FLAG",
+          ("__has_include(%s)"):format(operand),
+          ('HAS("../src/%s.h")'):format(pick(NAMES)),
+        }
+      ) .. statements(level, depth + 1) .. directive "else" .. statements(level, depth + 1) .. directive "endif"
     end
   end
   return table.concat(parts)
@@ -132,7 +136,8 @@ local function random_project()
 end
 
 local function marks(folder, path, options)
-  local command = { "clang", "-x", "cl", "-cl-no-stdinc", "-E", "-P", "-w", path, cwd = folder.path }
+  local command =
+    { "clang", "-x", "cl", "-cl-no-stdinc", "-E", "-P", "-w", path, cwd = folder.path }
   for word in options:gmatch "%S+" do
     command[#command + 1] = word
   end
@@ -156,6 +161,7 @@ describe("the headers that a file reaches", function()
   end
 
   it("are those that Clang reaches, in its order and at its lines", function()
+    local count = 0
     for round = 1, 12 * SCALE do
       math.randomseed(SEED, round)
       local folder <close> = support.folder(random_project())
@@ -168,6 +174,8 @@ describe("the headers that a file reaches", function()
       assert.is_true(gathered.complete, case)
       assert.same(expected, marks_of_gathered(folder, gathered), case)
       assert.same(expected, marks_of_gathered(folder, inline.headers(gathered)), case)
+      count = count + #expected
     end
+    assert.is_true(count > 12 * SCALE)
   end)
 end)

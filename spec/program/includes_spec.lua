@@ -102,6 +102,31 @@ describe("an include", function()
     end, "source:4", "cannot find the header sub\\c.h")
   end)
 
+  it("of a macro may be named after the precision", function()
+    local source = "#define S(x) #x\n#define NAME(x) S(x.h)\n#include NAME(vfloat)" .. GET
+    local headers = { ["float.h"] = HEADERS["a.h"], ["double.h"] = HEADERS["b.h"] }
+    assert.equal(2, result_of { source = source, headers = headers, precision = "double" })
+  end)
+
+  it("of a macro is refused where its definition cannot be followed", function()
+    local source = [[
+      #define CONFIG "a.h"
+      _Pragma("push_macro(\"CONFIG\")")
+      #undef CONFIG
+      #define CONFIG "b.h"
+      _Pragma("pop_macro(\"CONFIG\")")
+      #include CONFIG]]
+    fails(function()
+      cl.program { source = source, headers = HEADERS }
+    end, "source:6", "write that as #pragma")
+  end)
+
+  it("is asked about from the file with the condition", function()
+    local headers = { ["lib/ask.h"] = '#define HAS_B __has_include("b.h")', ["lib/b.h"] = "" }
+    local source = '#include "lib/ask.h"\n#if !HAS_B\n#define VALUE 5\n#endif' .. GET
+    assert.equal(5, result_of { source = source, headers = headers })
+  end)
+
   it("gives up on macros that expand without end, unless it is skipped", function()
     local lines = { "#define M0 x" }
     for index = 1, 60 do

@@ -89,7 +89,15 @@ describe("structs", function()
         decorated.k(1, table.unpack(arguments))
       end, "argument " .. index, "got an array of float")
     end
-    decorated.k(1, { { a = 1, b = 2 } }, { { a = 1, b = 2 } }, { { a = 1, b = 2 } }, buffer, buffer, floats)
+    decorated.k(
+      1,
+      { { a = 1, b = 2 } },
+      { { a = 1, b = 2 } },
+      { { a = 1, b = 2 } },
+      buffer,
+      buffer,
+      floats
+    )
   end)
 
   it("refuse wrong fields and other layouts", function()

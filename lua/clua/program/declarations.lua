@@ -51,7 +51,8 @@ local function classify_macros(found, text, directives)
     if name then
       local definition = macros.parse(tokens.list(text, directive))
       local kind = definition.parameters and "call" or "word"
-      kinds[name] = is_decoration(definition.body) and (kinds[name] or kind) == kind and kind or "code"
+      kinds[name] = is_decoration(definition.body) and (kinds[name] or kind) == kind and kind
+        or "code"
       for _, token in ipairs(definition.body) do
         found.may_hide_structs = found.may_hide_structs or token.text == "struct"
       end

@@ -21,22 +21,6 @@ local function is_shipped(file)
   return file.beside.store == "shipped"
 end
 
---- Those of `start`, and all that the links lead to from them.
----@param start string[]
----@param links table<string, string[]>
----@return table<string, true>
-local function closure(start, links)
-  local reached = {}
-  while #start > 0 do
-    local word = table.remove(start)
-    if not reached[word] then
-      reached[word] = true
-      table.move(links[word] or {}, 1, #(links[word] or {}), #start + 1, start)
-    end
-  end
-  return reached
-end
-
 --- Makes a function that is given each token in turn, and tells whether it stands in the
 --- parentheses after one of the names.
 ---@param names table<string, true>
@@ -69,7 +53,7 @@ local function new_hashing(files)
       end
     end
   end
-  local quotes, arguments = closure({ "#" }, users), {}
+  local quotes, arguments = macros.closure({ "#" }, users), {}
   for _, file in ipairs(users["#"] and files or {}) do
     local is_argument = watch_arguments(quotes)
     for text in tokens.each(file.text) do
@@ -82,9 +66,9 @@ local function new_hashing(files)
     parts = {},
     files = {},
     numbers = {},
-    reads_line = closure({ "__LINE__" }, users),
+    reads_line = macros.closure({ "__LINE__" }, users),
     quotes = quotes,
-    quoted = closure(arguments, bodies),
+    quoted = macros.closure(arguments, bodies),
   }
 end
 

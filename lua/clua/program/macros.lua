@@ -45,11 +45,35 @@ function macros.parse(list)
   return definition
 end
 
+--- Those of `start`, and all that the links lead to from them.
+---@param start any[]
+---@param links table<any, any[]>
+---@return table<any, true>
+function macros.closure(start, links)
+  local reached = {}
+  while #start > 0 do
+    local word = table.remove(start)
+    if not reached[word] then
+      reached[word] = true
+      table.move(links[word] or {}, 1, #(links[word] or {}), #start + 1, start)
+    end
+  end
+  return reached
+end
+
 --- The macro that holds the number of the definition of `name` that is in force.
 ---@param name string
 ---@return string
 function macros.marker(name)
   return "CLUA_DEFINITION_OF_" .. name
+end
+
+--- The lines that go with a `#define`, to say that it is the one in force.
+---@param name string
+---@param number integer
+---@return string
+function macros.mark(name, number)
+  return ("#undef %s\n#define %s %d\n"):format(macros.marker(name), macros.marker(name), number)
 end
 
 ---@param attempt clua.Attempt
@@ -107,6 +131,7 @@ local function substitute(attempt, definition, arguments)
   local function text_at(index)
     return body[index] and body[index].text
   end
+  spend(attempt, #body)
   local index = 1
   while body[index] do
     local gap, is_pasted, piece = body[index].gap, text_at(index - 1) == "##", { body[index] }
@@ -191,7 +216,7 @@ end
 
 --- Returns nil once the budget is spent, which keeps the time linear.
 ---@param operand clua.Token[]
----@param definitions_of fun(name: string): clua.Definition[]
+---@param definitions_of fun(name: string): clua.Definition[], integer? and the one in force, if known
 ---@param budget { steps: integer }
 ---@return clua.Expansion[]?
 function macros.expansions(operand, definitions_of, budget)
@@ -203,8 +228,10 @@ function macros.expansions(operand, definitions_of, budget)
       if name == "__FILE__" then
         return nil
       end
-      local definitions = definitions_of(name)
-      if not chosen[name] then
+      local definitions, certain = definitions_of(name)
+      if certain then
+        return definitions[certain]
+      elseif not chosen[name] then
         local turn = #tests + 1
         choices[turn] = choices[turn] or 0
         chosen[name], limits[turn] = choices[turn], #definitions

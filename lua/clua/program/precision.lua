@@ -14,17 +14,6 @@ local BEFORE_A_TYPE = { typedef = true, const = true, volatile = true }
 --- A name that a typedef declares, and the semicolon that ends it.
 ---@alias clua.OwnTypedef { name: clua.Token, ending: clua.Token }
 
----@param file clua.SourceFile
----@return boolean
-local function mentions_vfloat(file)
-  for name in pairs(LANES_OF) do
-    if file.notable[name] then
-      return true
-    end
-  end
-  return false
-end
-
 --- A type's name has a declarator after it. The name that is being declared has none.
 ---@param file clua.SourceFile
 ---@return clua.OwnTypedef[]
@@ -79,6 +68,17 @@ local function assertion(chosen, name, declared, kind)
   return form:format(declared, wanted, kind, name, chosen, wanted)
 end
 
+--- The `#define` lines that a name may get from a precision, in the order of their numbers.
+---@param name string
+---@return string[]
+function precision.definitions(name)
+  local lines = {}
+  for index, chosen in ipairs(LANES_OF[name] and { "single", "double" } or {}) do
+    lines[index] = ("#define %s %s\n"):format(name, type_for(chosen, name))
+  end
+  return lines
+end
+
 --- A typedef gets another name, so that the macro leaves it alone. Only the compiler knows whether
 --- it is reached and what it stands for, so the compiler checks it.
 ---@param chosen string
@@ -102,7 +102,7 @@ local function checked_typedefs(chosen, typedefs)
   return edits
 end
 
---- With no precision given, a program that uses `vfloat` without declaring it gets the default.
+--- With no precision given, a program that does not declare `vfloat` gets the default.
 --- They are macros so that the driver reports the real type of a parameter.
 ---@param state clua.Reach
 ---@param given string?
@@ -111,13 +111,12 @@ end
 ---@return string after
 ---@return table<clua.SourceFile, clua.Edit[]>
 function precision.apply(state, given, default)
-  local chosen, edits, is_used, is_declared = given or default, {}, false, false
+  local chosen, edits, is_declared = given or default, {}, false
   for _, file in ipairs(state.files) do
-    if mentions_vfloat(file) then
+    if tokens.mentions_vfloat(file.notable) then
       edits[file] = checked_typedefs(chosen, find_typedefs(file))
-      is_used, is_declared = true, is_declared or #edits[file] > 0
+      is_declared = is_declared or #edits[file] > 0
     end
-    is_used = is_used or file.identity == "shipped:clua/complex.h" -- vcomplex follows vfloat
   end
   local before, after = {}, {}
   if chosen == "double" then
@@ -125,8 +124,12 @@ function precision.apply(state, given, default)
   end
   for _, lanes in ipairs(LANES) do
     local name = "vfloat" .. lanes
-    local definition = ("#define %s %s\n"):format(name, type_for(chosen, name))
-    if state.macros[name] and #state.macros[name].sites > 0 then
+    local number, macro = chosen == "double" and 2 or 1, state.macros[name]
+    local definition = precision.definitions(name)[number]
+    if macro and macro.definitions then -- it is part of a header's name
+      definition = definition .. require("clua.program.macros").mark(name, number)
+    end
+    if macro and #macro.sites > 0 then
       is_declared = true
       definition = ("#ifndef %s\n%s#endif\n"):format(name, definition)
       after[#after + 1] = ("#ifdef %s\n%s\n#endif\n"):format(
@@ -136,7 +139,7 @@ function precision.apply(state, given, default)
     end
     before[#before + 1] = definition
   end
-  if not given and (is_declared or not is_used) then
+  if not given and is_declared then
     return "", "", {}
   end
   return table.concat(before), table.concat(after), edits

@@ -103,14 +103,55 @@ local function operand_at(line, open)
   return operand
 end
 
+--- Makes a function that lists the files in which a line is evaluated. For a `#define`, those are the
+--- files with a condition that uses the macro, directly or through others.
+---@param lines clua.Asking[]
+---@param budget { steps: integer }
+---@return fun(line: clua.Asking): clua.SourceFile[]?
+local function trace_uses(lines, budget)
+  local users = {} -- the macros and files that mention each word
+  for _, line in ipairs(lines) do
+    for index = line.first, #line.list do
+      local word = line.list[index].text
+      users[word] = users[word] or {}
+      table.insert(
+        users[word],
+        line.directive.name == "define" and line.directive.subject or line.file
+      )
+    end
+  end
+  return function(line)
+    if line.directive.name ~= "define" then
+      return { line.file }
+    elseif budget.steps < 0 then
+      return nil
+    end
+    local files = {}
+    for user in pairs(macros.closure({ line.directive.subject }, users)) do
+      budget.steps = budget.steps - 1 - #(users[user] or {})
+      if type(user) == "table" then
+        files[#files + 1] = user
+      end
+    end
+    return files
+  end
+end
+
 ---@param state clua.Reach
 ---@param expansions fun(state: clua.Reach, operand: clua.Token[]): clua.Expansion[]?
 function presence.answer(state, expansions)
+  local lines = list_lines(state)
+  local askers, files_that_evaluate = find_askers(lines), trace_uses(lines, state.budget)
+
   local function value_of(line, operand, operator)
     local function exists(header)
-      local is_next = operator == "__has_include_next"
-      return (header == "__FILE__" or search.find(state.search, header, line.file, is_next)) and "1"
-        or "0"
+      local is_next, agreed = operator == "__has_include_next", nil
+      for _, file in ipairs(files_that_evaluate(line) or {}) do
+        local found = header == "__FILE__" or search.find(state.search, header, file, is_next)
+        local value = found and "1" or "0"
+        agreed = (agreed or value) == value and value or UNKNOWN
+      end
+      return agreed or UNKNOWN
     end
     local written = macros.header_name(operand)
     if written then
@@ -128,8 +169,6 @@ function presence.answer(state, expansions)
     return table.concat(cases) .. UNKNOWN
   end
 
-  local lines = list_lines(state)
-  local askers = find_askers(lines)
   for _, line in ipairs(lines) do
     local answers, index = {}, line.first
     while index <= #line.list do

@@ -14,7 +14,6 @@ local reach = {}
 ---@field directives clua.Directive[]
 ---@field notable table<string, integer> as tokens.outline gives them
 ---@field problem? string why it cannot be compiled
----@field looks_further? boolean it has an `#include_next`, or asks about one
 
 --- A header that a directive may name.
 ---@class clua.Choice: clua.Expansion
@@ -30,6 +29,7 @@ local reach = {}
 ---@class clua.Site
 ---@field file clua.SourceFile
 ---@field directive clua.Directive
+---@field certain? table<string, clua.Directive> the run of definitions right before an include
 
 ---@class clua.Macro
 ---@field sites clua.Site[] its `#define` directives
@@ -49,12 +49,15 @@ local reach = {}
 ---@field headers table<string, clua.SourceFile>
 ---@field macros table<string, clua.Macro>
 ---@field notable table<string, true> over all files
+---@field loses_track? boolean of which definition of a macro is in force
+---@field counts_positions boolean a header that is found in two ways is two files
+---@field has_include_next? boolean
 ---@field budget { steps: integer } for expanding macros
 ---@field pending clua.Site[] includes of macros that are yet to be expanded
 ---@field is_pending table<clua.Site, true>
 
 local INCLUDES = { include = true, include_next = true, import = true }
-local FIRST_STEPS, STEPS_PER_DIRECTIVE = 500000, 100
+local FIRST_STEPS, STEPS_PER_DIRECTIVE = 200000, 50
 
 ---@param state clua.Reach
 ---@param found clua.Found
@@ -97,18 +100,9 @@ local function header_for(state, site, header)
     return nil
   end
   local folder = not found.text and core.real_path(found.beside.folder) or ""
-  local key = found.identity .. "\0" .. folder
-  local first = state.headers[key]
-  if first and first.position ~= found.position and first.looks_further then
-    key = ("%s\0%d"):format(key, found.position or 0)
-  end
-  if not state.headers[key] then
-    local file = add_file(state, found)
-    state.headers[key], file.looks_further = file, file.notable.__has_include_next ~= nil
-    for _, directive in ipairs(file.directives) do
-      file.looks_further = file.looks_further or directive.name == "include_next"
-    end
-  end
+  local position = state.counts_positions and found.position or 0
+  local key = ("%s\0%s\0%d"):format(found.identity, folder, position)
+  state.headers[key] = state.headers[key] or add_file(state, found)
   return state.headers[key]
 end
 
@@ -122,15 +116,22 @@ end
 
 --- Numbers the macro's `#define` directives, which marks it as part of a header's name.
 ---@param macro clua.Macro
+---@param name string
 ---@return clua.Definition[]
-local function definitions_of(macro)
-  macro.definitions, macro.numbers = macro.definitions or {}, macro.numbers or {}
+local function definitions_of(macro, name)
+  local parse = require("clua.program.macros").parse
+  if not macro.definitions then
+    macro.definitions, macro.numbers = {}, {}
+    for number, line in ipairs(require("clua.program.precision").definitions(name)) do
+      macro.definitions[number] = parse(tokens.list(line))
+    end
+  end
   for index = macro.parsed + 1, #macro.sites do
     local site = macro.sites[index]
     local list = tokens.list(site.file.text, site.directive)
     local text = tokens.spell(list, 3)
     if not macro.numbers[text] then
-      table.insert(macro.definitions, require("clua.program.macros").parse(list))
+      table.insert(macro.definitions, parse(list))
       macro.numbers[text] = #macro.definitions
     end
     site.directive.number = macro.numbers[text]
@@ -148,11 +149,14 @@ function reach.expansions(state, operand, user)
   local used = {}
   return require("clua.program.macros").expansions(operand, function(name)
     local macro = macro_called(state, name)
-    if user and not used[name] then
+    local certain = user and user.certain[name]
+    if certain then
+      return definitions_of(macro, name), certain.number
+    elseif user and not used[name] then
       used[name], macro.users = true, macro.users or {}
       table.insert(macro.users, user)
     end
-    return definitions_of(macro)
+    return definitions_of(macro, name)
   end, state.budget)
 end
 
@@ -183,6 +187,7 @@ local function follow(state, file)
   for token in pairs(file.notable) do
     state.notable[token] = true
   end
+  local certain = {}
   for _, directive in ipairs(file.directives) do
     local subject = directive.subject or ""
     if directive.name == "define" then
@@ -193,12 +198,20 @@ local function follow(state, file)
       end
       macro.users = nil
     elseif INCLUDES[directive.name] then
-      local site = { file = file, directive = directive }
+      local site = { file = file, directive = directive, certain = certain }
+      state.has_include_next = state.has_include_next or directive.name == "include_next"
       if subject:find '^".+"$' or subject:find "^<.+>$" then
         directive.choices = { { header = subject, file = header_for(state, site, subject) } }
       else
         postpone(state, site)
       end
+    end
+    if directive.name == "define" then
+      certain[subject] = directive
+    elseif directive.name == "undef" then
+      certain[subject] = nil
+    else
+      certain = {}
     end
   end
 end
@@ -218,6 +231,22 @@ local function follow_all(state)
       expand_include(state, site)
     end
   until followed == #state.files
+end
+
+--- Whether `_Pragma` may restore a definition, which unlike `#pragma` cannot be followed.
+---@param state clua.Reach
+---@return boolean
+local function may_pop_unseen(state)
+  for _, file in ipairs(state.files) do
+    local previous
+    for text in tokens.each(file.text) do
+      if previous ~= "pragma" and text:find '^"?%s*pop_macro' then
+        return true
+      end
+      previous = text
+    end
+  end
+  return false
 end
 
 ---@param state clua.Reach
@@ -289,12 +318,14 @@ local function search_for(description, given)
 end
 
 ---@param description clua.ProgramDescription
+---@param counts_positions boolean
 ---@return clua.Reach
-function reach.read(description)
+local function read_files(description, counts_positions)
   local options = flags.read(description.options or "")
   local state = {
     flags = options,
     search = search_for(description, options.folders),
+    counts_positions = counts_positions,
     files = {},
     headers = {},
     macros = {},
@@ -320,6 +351,22 @@ function reach.read(description)
     end
   end
   follow_all(state)
+  return state
+end
+
+---@param description clua.ProgramDescription
+---@return clua.Reach
+function reach.read(description)
+  local state = read_files(description, false)
+  if state.has_include_next or state.notable.__has_include_next then
+    state = read_files(description, true)
+  end
+  for _, macro in pairs(state.notable._Pragma and state.macros or {}) do
+    if #(macro.definitions or {}) > 1 then
+      state.loses_track = may_pop_unseen(state)
+      break
+    end
+  end
   if state.notable.__has_include or state.notable.__has_include_next then
     require("clua.program.presence").answer(state, reach.expansions)
   end

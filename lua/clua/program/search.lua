@@ -20,7 +20,7 @@ local search = {}
 ---@field identity string the same however it was reached
 ---@field text? string unless it is on disk
 ---@field beside? clua.Place
----@field position? integer of the place that had it
+---@field position? integer of the place that had it, or that had the file which it is beside
 
 --- Resolves `.` and `..`, as a file system would for texts that are in none.
 ---@param path string
@@ -92,11 +92,11 @@ end
 ---@param state clua.Search
 ---@param name string
 ---@param is_quoted boolean
----@param beside clua.Place?
+---@param from clua.Found
 ---@param after integer? the position of the last place to pass over
 ---@return clua.Found?
-local function find(state, name, is_quoted, beside, after)
-  local order = {}
+local function find(state, name, is_quoted, from, after)
+  local order, beside = {}, from.beside
   for position = (after or 0) + 1, #state.places do
     local place = state.places[position]
     if is_quoted or after or not state.quoted_only[place] then
@@ -111,7 +111,7 @@ local function find(state, name, is_quoted, beside, after)
   for _, each in ipairs(order) do
     local found = look_in(state, each.place, name)
     if found then
-      found.position = each.position
+      found.position = each.position or from.position
       return found
     end
   end
@@ -125,9 +125,9 @@ end
 function search.find(state, header, from, is_next)
   local name, is_quoted = header:sub(2, -2), header:sub(1, 1) == '"'
   local after = is_next and from.position or nil
-  local found = find(state, name, is_quoted, from.beside, after)
+  local found = find(state, name, is_quoted, from, after)
   if not found and name:find("\\", 1, true) then -- as written on Windows
-    found = find(state, (name:gsub("\\", "/")), is_quoted, from.beside, after)
+    found = find(state, (name:gsub("\\", "/")), is_quoted, from, after)
   end
   return found
 end

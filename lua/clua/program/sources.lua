@@ -2,7 +2,6 @@
 --- memory, under names of its own: `-I` cannot name a folder with a space, and the cache must know
 --- every header reached. Every line keeps its number, so a directive that needs several lines in
 --- its place becomes the `#include` of a header that holds them.
-local precision = require "clua.program.precision"
 local reach = require "clua.program.reach"
 local tokens = require "clua.program.tokens"
 
@@ -112,6 +111,9 @@ local function write_include(writing, site)
   local operand = tokens.spell(tokens.list(site.file.text, directive), 3)
   local cause = directive.is_too_hard and "has more expansions than clua can follow"
     or "does not expand to a header's name by the program's own macros"
+  if writing.state.loses_track then
+    choices, cause = {}, "may depend on pop_macro in a _Pragma: write that as #pragma"
+  end
   local refusal = error_line(("#%s %s %s"):format(directive.name, operand, cause))
   if #choices == 0 then
     return refusal
@@ -128,12 +130,10 @@ local function write_include(writing, site)
   )
 end
 
---- Tells the includes of macros which definition is in force.
 ---@param directive clua.Directive
 ---@return string
 local function marker_lines(directive)
-  local marker = require("clua.program.macros").marker(directive.subject)
-  return ("#undef %s\n#define %s %d\n"):format(marker, marker, directive.number)
+  return require("clua.program.macros").mark(directive.subject, directive.number)
 end
 
 --- A macro's marker is saved and restored with it.
@@ -248,16 +248,27 @@ local function is_complete(state)
 end
 
 ---@param state clua.Reach
----@param is_complete_build boolean
+---@param complete boolean
 ---@return string
-local function write_options(state, is_complete_build)
+local function write_options(state, complete)
   local words = { "", table.unpack(state.flags.passed) }
-  for _, place in ipairs(is_complete_build and {} or state.search.places) do
+  for _, place in ipairs(complete and {} or state.search.places) do
     if not place.store and not place.folder:find "[%s\"']" then
       words[#words + 1] = "-I " .. place.folder
     end
   end
   return table.concat(words, " ")
+end
+
+---@param state clua.Reach
+---@return boolean
+local function needs_precision(state)
+  for _, file in ipairs(state.files) do
+    if file.identity == "shipped:clua/complex.h" then -- vcomplex follows vfloat
+      return true
+    end
+  end
+  return tokens.mentions_vfloat(state.notable)
 end
 
 ---@param description clua.ProgramDescription
@@ -274,7 +285,11 @@ function sources.gather(description, default_precision)
     name = state.sources[1].name,
     complete = complete,
   }
-  local types, checks, edits = precision.apply(state, description.precision, default_precision)
+  local types, checks, edits = "", "", {}
+  if description.precision or needs_precision(state) then
+    types, checks, edits =
+      require("clua.program.precision").apply(state, description.precision, default_precision)
+  end
   local writing = {
     state = state,
     result = result,

@@ -44,6 +44,17 @@ tokens.each = core.tokens
 ---@type fun(text: string): clua.Directive[], table<string, integer>
 tokens.outline = core.outline
 
+---@param notable table<string, any> as `outline` gives them
+---@return boolean
+function tokens.mentions_vfloat(notable)
+  for token in pairs(notable) do
+    if token:find "^vfloat%d*$" then
+      return true
+    end
+  end
+  return false
+end
+
 ---@param text string
 ---@param directive? clua.Directive to list only its tokens, from the `#`
 ---@return clua.Token[]
