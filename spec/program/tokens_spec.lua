@@ -53,7 +53,7 @@ describe("the tokenizer", function()
     assert.equal(
       "kernel /* ; */ void a(int clua_unused) {} void b() {} // kernel void c()\n"
         .. "__kernel void d(int clua_unused); kernel void e(int x) { f(); }",
-      require("clua.program.build").pad_kernels(text)
+      require("clua.program.compile").pad_kernels(text, "clua_unused")
     )
   end)
 end)

@@ -102,7 +102,7 @@ typedef struct P { int a, b[2]; struct { float x; } c; } P; typedef P Q;
         { source = text, headers = { ["a.h"] = text:sub(20) }, precision = "single" }
       require("clua.program").fingerprint(description)
       local sources = require("clua.program.sources").gather(description, "single")
-      require("clua.program.build").pad_kernels(text)
+      require("clua.program.compile").pad_kernels(text, "hidden")
       local declarations = require "clua.program.declarations"
       declarations.members(declarations.scan(sources.units[1]), "Q")
       require("clua.program.inline").headers(sources)

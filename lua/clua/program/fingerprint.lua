@@ -45,8 +45,10 @@ local function new_hashing(files)
   local bodies, users = {}, {} -- the tokens of each macro, and the macros that hold each token
   for _, file in ipairs(files) do
     for _, directive in ipairs(file.directives) do
-      local name = directive.name == "define" and directive.subject
-      for _, token in ipairs(name and macros.parse(tokens.list(file.text, directive)).body or {}) do
+      local name = directive.name == "define" and directive.subject or ""
+      for _, token in
+        ipairs(name ~= "" and macros.parse(tokens.list(file.text, directive)).body or {})
+      do
         bodies[name], users[token.text] = bodies[name] or {}, users[token.text] or {}
         table.insert(bodies[name], token.text)
         table.insert(users[token.text], name)

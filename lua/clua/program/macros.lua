@@ -179,7 +179,7 @@ function expand(attempt, input)
     local is_final = token.is_final or attempt.active[name]
     local definition = not is_final and tokens.is_word(name) and attempt.lookup(name)
     if definition and definition.parameters and (peek(attempt, stack) or {}).text ~= "(" then
-      definition = nil
+      definition = false
     end
     if definition then
       local arguments = definition.parameters and take_arguments(attempt, stack, definition)

@@ -1,5 +1,6 @@
 --- Answers `__has_include`, since the compiler does not know where clua looks for headers. The word
 --- goes and its operand becomes 1 or 0, which also serves a macro such as `HAS(x)` that wraps it.
+local computed = require "clua.program.computed"
 local macros = require "clua.program.macros"
 local search = require "clua.program.search"
 local tokens = require "clua.program.tokens"
@@ -138,8 +139,7 @@ local function trace_uses(lines, budget)
 end
 
 ---@param state clua.Reach
----@param expansions fun(state: clua.Reach, operand: clua.Token[]): clua.Expansion[]?
-function presence.answer(state, expansions)
+function presence.answer(state)
   local lines = list_lines(state)
   local askers, files_that_evaluate = find_askers(lines), trace_uses(lines, state.budget)
 
@@ -163,7 +163,7 @@ function presence.answer(state, expansions)
       end
     end
     local cases = {}
-    for index, expansion in ipairs(expansions(state, operand) or {}) do
+    for index, expansion in ipairs(computed.expansions(state, operand) or {}) do
       cases[index] = ("%s ? %s : "):format(expansion.test, exists(expansion.header))
     end
     return table.concat(cases) .. UNKNOWN

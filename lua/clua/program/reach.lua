@@ -2,8 +2,6 @@
 local check = require "clua.check"
 local core = require "clua.core"
 local files = require "clua.files"
-local flags = require "clua.program.flags"
-local prelude = require "clua.program.prelude"
 local search = require "clua.program.search"
 local tokens = require "clua.program.tokens"
 
@@ -33,10 +31,10 @@ local reach = {}
 
 ---@class clua.Macro
 ---@field sites clua.Site[] its `#define` directives
----@field parsed integer how many of those are in `definitions`
----@field definitions clua.Definition[] that differ
----@field numbers table<string, integer> of each definition, by its text
----@field users clua.Site[] includes to expand again if it gains a definition
+---@field parsed? integer how many of those are in `definitions`
+---@field definitions? clua.Definition[] that differ
+---@field numbers? table<string, integer> of each definition, by its text
+---@field users? clua.Site[] includes to expand again if it gains a definition
 
 ---@class clua.Reach
 ---@field flags clua.Flags
@@ -57,6 +55,7 @@ local reach = {}
 ---@field is_pending table<clua.Site, true>
 
 local INCLUDES = { include = true, include_next = true, import = true }
+local NO_FLAGS = { passed = {}, folders = {}, forced = {}, defines = "", are_known = true }
 local FIRST_STEPS, STEPS_PER_DIRECTIVE = 200000, 50
 
 ---@param state clua.Reach
@@ -107,64 +106,11 @@ local function header_for(state, site, header)
 end
 
 ---@param state clua.Reach
----@param name string
----@return clua.Macro
-local function macro_called(state, name)
-  state.macros[name] = state.macros[name] or { sites = {}, parsed = 0 }
-  return state.macros[name]
-end
-
---- Numbers the macro's `#define` directives, which marks it as part of a header's name.
----@param macro clua.Macro
----@param name string
----@return clua.Definition[]
-local function definitions_of(macro, name)
-  local parse = require("clua.program.macros").parse
-  if not macro.definitions then
-    macro.definitions, macro.numbers = {}, {}
-    for number, line in ipairs(require("clua.program.precision").definitions(name)) do
-      macro.definitions[number] = parse(tokens.list(line))
-    end
-  end
-  for index = macro.parsed + 1, #macro.sites do
-    local site = macro.sites[index]
-    local list = tokens.list(site.file.text, site.directive)
-    local text = tokens.spell(list, 3)
-    if not macro.numbers[text] then
-      table.insert(macro.definitions, parse(list))
-      macro.numbers[text] = #macro.definitions
-    end
-    site.directive.number = macro.numbers[text]
-  end
-  macro.parsed = #macro.sites
-  return macro.definitions
-end
-
---- The header names that `operand` may expand to; nil if they cannot be listed.
----@param state clua.Reach
----@param operand clua.Token[]
----@param user? clua.Site to expand again when a macro gains a definition
----@return clua.Expansion[]?
-function reach.expansions(state, operand, user)
-  local used = {}
-  return require("clua.program.macros").expansions(operand, function(name)
-    local macro = macro_called(state, name)
-    local certain = user and user.certain[name]
-    if certain then
-      return definitions_of(macro, name), certain.number
-    elseif user and not used[name] then
-      used[name], macro.users = true, macro.users or {}
-      table.insert(macro.users, user)
-    end
-    return definitions_of(macro, name)
-  end, state.budget)
-end
-
----@param state clua.Reach
 ---@param site clua.Site
 local function expand_include(state, site)
   local list = tokens.list(site.file.text, site.directive)
-  local choices = reach.expansions(state, table.move(list, 3, #list, 1, {}), site)
+  local choices =
+    require("clua.program.computed").expansions(state, table.move(list, 3, #list, 1, {}), site)
   site.directive.choices, site.directive.is_too_hard = choices or {}, not choices
   for _, choice in ipairs(site.directive.choices) do
     choice.file = header_for(state, site, choice.header)
@@ -191,7 +137,8 @@ local function follow(state, file)
   for _, directive in ipairs(file.directives) do
     local subject = directive.subject or ""
     if directive.name == "define" then
-      local macro = macro_called(state, subject)
+      local macro = state.macros[subject] or { sites = {} }
+      state.macros[subject] = macro
       table.insert(macro.sites, { file = file, directive = directive })
       for _, user in ipairs(macro.users or {}) do
         postpone(state, user)
@@ -231,22 +178,6 @@ local function follow_all(state)
       expand_include(state, site)
     end
   until followed == #state.files
-end
-
---- Whether `_Pragma` may restore a definition, which unlike `#pragma` cannot be followed.
----@param state clua.Reach
----@return boolean
-local function may_pop_unseen(state)
-  for _, file in ipairs(state.files) do
-    local previous
-    for text in tokens.each(file.text) do
-      if previous ~= "pragma" and text:find '^"?%s*pop_macro' then
-        return true
-      end
-      previous = text
-    end
-  end
-  return false
 end
 
 ---@param state clua.Reach
@@ -311,17 +242,24 @@ local function search_for(description, given)
   end
   local folders = check.strings(description.include, "include")
   local dirs = check.strings(description.dirs, "dirs")
-  for _, more in ipairs { given["-I"], dirs, given["-isystem"], given["-idirafter"] } do
+  for _, more in ipairs {
+    given["-I"] or {},
+    dirs,
+    given["-isystem"] or {},
+    given["-idirafter"] or {},
+  } do
     table.move(more, 1, #more, #folders + 1, folders)
   end
-  return search.new(description.headers or {}, given["-iquote"], folders)
+  return search.new(description.headers or {}, given["-iquote"] or {}, folders)
 end
 
 ---@param description clua.ProgramDescription
 ---@param counts_positions boolean
 ---@return clua.Reach
 local function read_files(description, counts_positions)
-  local options = flags.read(description.options or "")
+  local options = description.options and require("clua.program.flags").read(description.options)
+    or NO_FLAGS
+  ---@type table
   local state = {
     flags = options,
     search = search_for(description, options.folders),
@@ -333,7 +271,7 @@ local function read_files(description, counts_positions)
     budget = { steps = FIRST_STEPS },
     pending = {},
     is_pending = {},
-  } --[[@as clua.Reach]]
+  }
   local forced = {}
   for index, path in ipairs(options.forced) do
     if path:find '[%c"]' then
@@ -342,7 +280,9 @@ local function read_files(description, counts_positions)
     forced[index] = ('#include "%s"\n'):format(path)
   end
   state.options = add_text(state, "options", options.defines)
-  state.defines = add_text(state, "defines", prelude.defines(description.defines or {}))
+  local defines = description.defines
+    and require("clua.program.prelude").defines(description.defines)
+  state.defines = add_text(state, "defines", defines or "")
   state.forced = add_text(state, "-include", table.concat(forced))
   state.sources = add_sources(state, description)
   for _, file in ipairs(state.files) do
@@ -361,14 +301,8 @@ function reach.read(description)
   if state.has_include_next or state.notable.__has_include_next then
     state = read_files(description, true)
   end
-  for _, macro in pairs(state.notable._Pragma and state.macros or {}) do
-    if #(macro.definitions or {}) > 1 then
-      state.loses_track = may_pop_unseen(state)
-      break
-    end
-  end
   if state.notable.__has_include or state.notable.__has_include_next then
-    require("clua.program.presence").answer(state, reach.expansions)
+    require("clua.program.presence").answer(state)
   end
   return state
 end

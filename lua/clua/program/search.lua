@@ -13,6 +13,7 @@ local search = {}
 ---@field named table<string, string>
 ---@field places clua.Place[] in order; the last holds clua's own headers
 ---@field quoted_only table<clua.Place, true>
+---@field kinds table<string, string> of the paths that have been tried
 
 --- A file, and how it was come by.
 ---@class clua.Found
@@ -42,7 +43,8 @@ end
 ---@param folders string[]
 ---@return clua.Search
 function search.new(named, quoted_folders, folders)
-  local new = { named = {}, places = { { folder = ".", store = "named" } }, quoted_only = {} }
+  local new =
+    { named = {}, places = { { folder = ".", store = "named" } }, quoted_only = {}, kinds = {} }
   for name, text in pairs(named) do
     if not named[normal(name)] or name == normal(name) then
       new.named[normal(name)] = text
@@ -77,7 +79,8 @@ end
 local function look_in(state, place, name)
   local path = files.join(place.folder, name)
   if not place.store then
-    return core.stat(path) == "file" and search.on_disk(path) or nil
+    state.kinds[path] = state.kinds[path] or core.stat(path) or "missing"
+    return state.kinds[path] == "file" and search.on_disk(path) or nil
   end
   path = normal(path)
   local text = state.named[path]

@@ -98,57 +98,19 @@ local function write_choice(writing, site, choice)
   return as_one_line(writing, site, lines)
 end
 
---- For a name that comes from macros, the compiler picks among all that they may give.
 ---@param writing clua.Writing
 ---@param site clua.Site
 ---@return string
 local function write_include(writing, site)
-  local directive = site.directive
-  local choices = directive.choices --[[@as clua.Choice[] ]]
-  if choices[1] and not choices[1].test then
-    return write_choice(writing, site, choices[1])
+  local first = site.directive.choices[1]
+  if first and not first.test then
+    return write_choice(writing, site, first)
   end
-  local operand = tokens.spell(tokens.list(site.file.text, directive), 3)
-  local cause = directive.is_too_hard and "has more expansions than clua can follow"
-    or "does not expand to a header's name by the program's own macros"
-  if writing.state.loses_track then
-    choices, cause = {}, "may depend on pop_macro in a _Pragma: write that as #pragma"
-  end
-  local refusal = error_line(("#%s %s %s"):format(directive.name, operand, cause))
-  if #choices == 0 then
-    return refusal
-  end
-  local lines = {}
-  for index, choice in ipairs(choices) do
-    lines[#lines + 1] = (index == 1 and "#if " or "#elif ") .. choice.test
-    lines[#lines + 1] = write_choice(writing, site, choice)
-  end
-  return as_one_line(
-    writing,
-    site,
-    table.move({ "#else", refusal, "#endif" }, 1, 3, #lines + 1, lines)
-  )
-end
-
----@param directive clua.Directive
----@return string
-local function marker_lines(directive)
-  return require("clua.program.macros").mark(directive.subject, directive.number)
-end
-
---- A macro's marker is saved and restored with it.
----@param writing clua.Writing
----@param site clua.Site
----@return string?
-local function write_macro_pragma(writing, site)
-  local list = tokens.list(site.file.text, site.directive)
-  local name = list[5] and list[5].text:match '^"(.*)"$'
-  local macro = writing.state.macros[name]
-  if macro and macro.definitions then
-    local marker = require("clua.program.macros").marker(name)
-    local second = ('#pragma %s("%s")'):format(site.directive.subject, marker)
-    return as_one_line(writing, site, { tokens.spell(list), second })
-  end
+  local computed = require "clua.program.computed"
+  local lines = computed.branches(writing.state, site, error_line, function(choice)
+    return write_choice(writing, site, choice)
+  end)
+  return as_one_line(writing, site, lines)
 end
 
 --- The line that takes the directive's place, if it needs one.
@@ -162,12 +124,18 @@ local function write_directive(writing, file, directive)
     return write_include(writing, { file = file, directive = directive })
   elseif directive.number then
     local original = file.text:sub(directive.from, directive.to) .. "\n"
-    local lines = { original, marker_lines(directive) }
+    local lines =
+      { original, require("clua.program.macros").mark(directive.subject, directive.number) }
     return as_one_line(writing, { file = file, directive = directive }, lines)
   elseif pragma == "once" then
     return "#define CLUA_ONCE_" .. writing.guards[file.identity]
   elseif pragma == "push_macro" or pragma == "pop_macro" then
-    return write_macro_pragma(writing, { file = file, directive = directive })
+    local site = { file = file, directive = directive }
+    return as_one_line(
+      writing,
+      site,
+      require("clua.program.computed").pragma_lines(writing.state, site)
+    )
   end
 end
 
@@ -302,7 +270,7 @@ function sources.gather(description, default_precision)
   local start, texts = {}, {}
   for _, directive in ipairs(state.options.directives) do
     if directive.number then
-      start[#start + 1] = marker_lines(directive)
+      start[#start + 1] = require("clua.program.macros").mark(directive.subject, directive.number)
     end
   end
   start[#start + 1] = write_file(writing, state.defines) .. types

@@ -11,6 +11,7 @@ local tokens = {}
 ---@field gap string "\n" if it starts a line, " " after white space or a comment, and else ""
 ---@field from? integer its first byte
 ---@field to? integer
+---@field is_final? boolean a macro's name that must not be expanded
 
 ---@class clua.Directive
 ---@field name? string the token after the `#`
