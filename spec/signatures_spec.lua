@@ -109,8 +109,6 @@ describe("declared arguments", function()
       assert(sample ~= nil, "this spec needs a sample of " .. class)
       if not sample then
         return pending "the device has no images"
-      elseif class == "clua.Program" and not core.is_guard(sample.close) then
-        return pending "lua/clua/program/init.lua does not guard its methods yet"
       end
       for name, parameters in pairs(functions[class]) do
         assert(core.is_guard(sample[name]), name .. " is declared, but is no guarded function")

@@ -1,10 +1,36 @@
 --- cl.ufunc, from a Lua function or from an expression in OpenCL C.
 local check = require "clua.check"
 local core = require "clua.core"
+local tokens = require "clua.program.tokens"
 local types = require "clua.codegen.types"
 local typing = require "clua.codegen.typing"
 
 local compiler = {}
+
+--- The names that an expression uses. A member, such as the `y` of `x.y`, is not one.
+---@param text string
+---@return table<string, true>
+local function names_in(text)
+  local names, previous = {}, nil
+  for token in tokens.each(tokens.clean(text)) do
+    if previous ~= "." and tokens.is_word(token) then
+      names[token] = true
+    end
+    previous = token
+  end
+  return names
+end
+
+---@param text string
+---@return boolean
+local function uses_complex_header(text)
+  for name in pairs(names_in(text)) do
+    if name:find "^c[fd]%l+_" then
+      return true
+    end
+  end
+  return false
+end
 
 --- By default the parameters are x, y, z and w, up to the last that the text uses.
 ---@param text string
@@ -12,11 +38,14 @@ local compiler = {}
 ---@return string[]
 local function parameters_of(text, given)
   local names, count = check.strings(given or { "x", "y", "z", "w" }, "parameters"), 0
+  local used = names_in(text)
   for index, name in ipairs(names) do
     if not name:find "^[%a_][%w_]*$" then
       check.fail("%s is no name for a parameter", core.describe(name))
     end
-    count = (given or (" " .. text):find("[^%w_.]" .. name .. "%f[^%w_]")) and index or count
+    if given or used[name] then
+      count = index
+    end
   end
   if count == 0 then
     check.fail "the expression uses none of x, y, z and w: name its operands with parameters = { ... }"
@@ -53,7 +82,10 @@ local function from_expression(text, options, operator)
       text
     )
     local name = "expression_" .. core.hash(definition .. result):sub(1, 12)
-    local preludes = { text:find "c[fd]%l+_" and core.shipped_kernel "clua/complex.h" or nil }
+    local preludes = {}
+    if uses_complex_header(text) then
+      preludes[1] = core.shipped_kernel "clua/complex.h"
+    end
     table.insert(
       preludes,
       ("static inline %s %s%s"):format(types.value(result, 1), name, definition)

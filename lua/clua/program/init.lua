@@ -9,7 +9,8 @@ local tokens = require "clua.program.tokens"
 
 local programs = {}
 
-programs.OPTIONS = {
+--- The options of a program that is built from source.
+local SOURCE_OPTIONS = {
   source = "string|table",
   files = "string|table",
   dirs = "string|table",
@@ -135,6 +136,8 @@ function methods:close()
   forget_kernels(self)
 end
 
+core.guard_all(methods, "program", 1)
+
 local metatable = { __name = "clua.program", __close = methods.close }
 
 function metatable:__index(name)
@@ -207,7 +210,7 @@ local function checked(description)
     end
     description = { source = description }
   end
-  check.options(description, programs.OPTIONS)
+  check.options(description, SOURCE_OPTIONS)
   contexts.check_precision(description.precision)
   return description --[[@as clua.ProgramDescription]]
 end
