@@ -37,6 +37,27 @@ describe("a kernel from Lua", function()
     run(1, 2, 1, 0, "]:5: index 4 is out of range")
   end)
 
+  it("checks a loop whose limits are data, whichever way it counts", function()
+    local sum = compiled [=[return cl.kernel(function(out, limits, a)
+      local total = 0
+      for at = limits[1], limits[2] do total = total + a[at + limits[3]] + a[5 - at] end
+      local shift = limits[3]
+      for at = limits[2], limits[1], -1 do total = total + a[at - shift] end
+      out[1] = total
+    end)]=]
+    local function total(...)
+      local out = cl.zeros(1, "long")
+      sum(1, out, cl.array { ... }, cl.array { 1, 10, 100, 1000 })
+      return select(2, pcall(out.item, out))
+    end
+    assert.equal(3333, total(1, 4, 0))
+    assert.equal(1100 + 110 + 11, total(2, 3, 1))
+    assert.equal(0, total(9, 8, 0))
+    support.contains(total(2, 5, -1), "]:4: index 0 is out of range")
+    support.contains(total(1, 3, 1), "]:6: index 0 is out of range")
+    support.contains(total(2, 4, -1), "]:6: index 5 is out of range")
+  end)
+
   it("raises where Lua would", function()
     run(2, 2, 0, 1, "]:2: integer division by zero")
     run(2, 3, 1, 1, "]:3: an index has no integer representation")

@@ -3,6 +3,7 @@
 local bounds = require "clua.compiler.bounds"
 local convert = require "clua.compiler.convert"
 local core = require "clua.core"
+local spans = require "clua.compiler.spans"
 local storage = require "clua.compiler.storage"
 local values = require "clua.compiler.values"
 
@@ -86,6 +87,10 @@ function checks.position(scope, array, index)
   local ctype = values.ctype_for(index.low, index.high) == "int" and root.ctype or "long"
   local helper = scope:helper((site and "check_index_" or "inside_") .. ctype)
   local code = ("%s(%s)"):format(helper, table.concat({ index.code, most.code, site }, ", "))
+  local stays_inside = site and spans.stays_inside(scope, index, most.code)
+  if stays_inside then
+    code, ctype = ("(%s ? (long)(%s) - 1 : %s)"):format(stays_inside, index.code, code), "long"
+  end
   return values.integer(code, 0, ctype)
 end
 

@@ -37,6 +37,12 @@ bool $continues(long at, long stop, long step) {
     return (ulong)at - (ulong)stop >= -(ulong)step;
 }]],
 
+  likely = [[
+#ifdef __clang__
+#define $likely(condition) __builtin_expect(condition, 1)
+#else
+#define $likely(condition) (condition)
+#endif]],
   faults = "typedef struct { global long *record; bool has_failed; } $faults;",
   fail = [[
 void $fail(long value, long length, $faults *faults, int site) {
@@ -45,7 +51,7 @@ void $fail(long value, long length, $faults *faults, int site) {
 }]],
   check = [[
 void $check(bool holds, long value, $faults *faults, int site) {
-    if (!holds) $fail(value, 0, faults, site);
+    if (!$likely(holds)) $fail(value, 0, faults, site);
 }]],
 
   long_atomics = [[
@@ -61,7 +67,7 @@ INDEX $inside_INDEX(INDEX at, INDEX length) { return (uINDEX)at - 1 < (uINDEX)le
   )
   DEFINITIONS["check_index_" .. ctype] = ([[
 INDEX $check_index_INDEX(INDEX at, INDEX length, $faults *faults, int site) {
-    if ((uINDEX)at - 1 < (uINDEX)length) return at - 1;
+    if ($likely((uINDEX)at - 1 < (uINDEX)length)) return at - 1;
     $fail(at, length, faults, site);
     return 0;
 }]]):gsub("INDEX", ctype)

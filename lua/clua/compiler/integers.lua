@@ -4,6 +4,7 @@ local bounds = require "clua.compiler.bounds"
 local checks = require "clua.compiler.checks"
 local convert = require "clua.compiler.convert"
 local library = require "clua.compiler.library"
+local spans = require "clua.compiler.spans"
 local storage = require "clua.compiler.storage"
 local values = require "clua.compiler.values"
 
@@ -238,7 +239,11 @@ function integers.apply(scope, symbol, a, b)
   local result = operations[symbol](scope, a, b)
   result.bound = bound_of(scope, symbol, a, b)
   local is_stable = (a.is_fixed or a.is_stable) and (b.is_fixed or b.is_stable)
-  return is_stable and integers.stable(scope, result) or result
+  if not is_stable then
+    return result
+  end
+  spans.combine(scope, result, symbol, a, b)
+  return integers.stable(scope, result)
 end
 
 --- The integer that a number stands for. Lua raises for a float that stands for none.

@@ -6,6 +6,7 @@ local convert = require "clua.compiler.convert"
 local expressions = require "clua.compiler.expressions"
 local flow = require "clua.compiler.flow"
 local integers = require "clua.compiler.integers"
+local spans = require "clua.compiler.spans"
 local statements = require "clua.compiler.statements"
 local storage = require "clua.compiler.storage"
 local values = require "clua.compiler.values"
@@ -116,8 +117,14 @@ end
 ---@param guard string a condition that must also hold
 ---@return clua.Value
 local function count_integers(scope, name, start, stop, step, guard)
+  start = fixed(scope, start)
   step = fixed(scope, integers.nonzero(scope, step, ZERO_STEP))
   stop = fixed(scope, integer_limit(scope, stop, step))
+  if step.low >= 0 then
+    spans.count(scope, name, start, stop)
+  elseif step.high <= 0 then
+    spans.count(scope, name, stop, start)
+  end
   local low = step.low >= 0 and start.low or math.min(stop.low, start.low)
   local high = step.high <= 0 and start.high or math.max(stop.high, start.high)
   local bound = step.low >= 0 and bounds.combine("span", start, stop)

@@ -29,6 +29,7 @@ local values = require "clua.compiler.values"
 ---@field checks integer counts the checks, and the calls of functions that have some
 ---@field barriers integer likewise
 ---@field assumptions table<clua.Bound, true> for which it has left out checks
+---@field spans table<string, clua.Span> by the code of an integer
 ---@field names table<string, true>
 ---@field needs table definitions that must come before the function, also as keys
 ---@field uses table<clua.Input, true>
@@ -67,6 +68,7 @@ function Scope.new(unit, closure, definition, memory)
     checks = 0,
     barriers = 0,
     assumptions = {},
+    spans = {},
     names = {},
     needs = {},
     uses = {},
