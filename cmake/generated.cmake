@@ -1,10 +1,10 @@
-# Generates the C files that embed lua/ and kernels/, and the one that opens each area of src/.
+# Generates the C files that embed lua/ and kernels/.
 set(generated ${PROJECT_BINARY_DIR}/generated)
 
 # The assembler reads the files, so editing one costs a single small compile.
 function(embed_files table folder pattern)
   file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/${pattern})
-  set(text "#include \"core/modules.h\"\n")
+  set(text "#include \"base/modules.h\"\n")
   set(entries "")
   set(paths "")
   foreach(file IN LISTS files)
@@ -27,15 +27,4 @@ endfunction()
 embed_files(embedded_modules ${PROJECT_SOURCE_DIR}/lua *.lua)
 embed_files(embedded_kernels ${PROJECT_SOURCE_DIR}/kernels *)
 
-file(GLOB areas CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}/src ${PROJECT_SOURCE_DIR}/src/*/open.c)
-list(TRANSFORM areas REPLACE "/open.c" "")
-list(REMOVE_ITEM areas core)
-set(calls "")
-foreach(area core ${areas})
-  string(APPEND calls "    extern void open_${area}(lua_State *);\n    open_${area}(L);\n")
-endforeach()
-file(CONFIGURE OUTPUT ${generated}/areas.c
-  CONTENT "#include \"core/open.h\"\nvoid open_areas(lua_State *L) {\n${calls}}\n" @ONLY)
-
-set(clua_generated_sources
-  ${generated}/embedded_modules.c ${generated}/embedded_kernels.c ${generated}/areas.c)
+set(clua_generated_sources ${generated}/embedded_modules.c ${generated}/embedded_kernels.c)

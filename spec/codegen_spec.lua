@@ -25,12 +25,14 @@ local function division(type, target)
 end
 
 describe("generated kernels", function()
-  local CPU, GPU = { is_cpu = true, max_group = 4096 }, { is_cpu = false, max_group = 1024 }
+  local CPU, GPU =
+    { likes_long_runs = true, max_group_size = 4096 },
+    { likes_long_runs = false, max_group_size = 1024 }
 
   it("take long chunks of wide vectors on a CPU, and 16 bytes an item on a GPU", function()
     assert.same({ 16, 1, 1024 }, division("double", CPU))
     assert.same({ 2, 256, 1 }, division("double", GPU))
-    assert.same({ 16, 64, 1 }, division("uchar", { is_cpu = false, max_group = 100 }))
+    assert.same({ 16, 64, 1 }, division("uchar", { likes_long_runs = false, max_group_size = 100 }))
   end)
 
   it("count in 64 bits only when they must", function()

@@ -1,4 +1,4 @@
---- Makes the text of lua/clua/signatures.lua, by which src/core/signature.c guards each public
+--- Makes the text of lua/clua/signatures.lua, by which src/base/signature.c guards each public
 --- function. `signatures[owner][name]` lists the function's parameters without self, and may have
 --- `variadic`, and `rules` by position. The owner is "cl", "api" or a class such as "lua_kernel".
 local check = require "clua.check"

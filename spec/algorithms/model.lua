@@ -2,21 +2,26 @@
 local assert = require "luassert"
 local busted = require "busted"
 local cl = require "clua"
-local programs = require "clua.algorithms.programs"
 local support = require "spec.support"
+local traits = require "clua.traits"
 
 local model = {}
 
 local device = cl.default_context().device
-model.is_simulated = device.platform == "Oclgrind"
+model.is_simulated = traits.of(device).is_simulator
 
 -- The last has so few items in a group that small arrays reach every level of a scan.
 local STYLES = {
-  { name = "CPU kernels", traits = { is_cpu = true } },
-  { name = "GPU kernels", traits = { is_cpu = false } },
+  { name = "CPU kernels", traits = { likes_long_runs = true } },
+  { name = "GPU kernels", traits = { likes_long_runs = false } },
   {
     name = "portable GPU kernels in small groups",
-    traits = { is_cpu = false, max_group = 4, has_warps = false, groups_may_wait = false },
+    traits = {
+      likes_long_runs = false,
+      max_group_size = 4,
+      has_warps = false,
+      groups_may_wait = false,
+    },
   },
 }
 
@@ -27,10 +32,7 @@ function model.describe(subject, define)
     local is_native = position == (device.type == "cpu" and 1 or 2)
     if is_native or position > 1 or model.is_simulated then
       busted.describe(("%s (%s)"):format(subject, style.name), function()
-        local context = cl.context()
-        for name, value in pairs(style.traits) do
-          programs.traits(context)[name] = value
-        end
+        local context = traits.override(cl.context(), style.traits)
         busted.before_each(function()
           math.randomseed(position)
         end)

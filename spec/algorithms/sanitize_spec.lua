@@ -2,13 +2,13 @@
 -- too long there for every run.
 local cl = require "clua"
 local model = require "spec.algorithms.model"
-local programs = require "clua.algorithms.programs"
 local support = require "spec.support"
+local traits = require "clua.traits"
 
 model.describe("a tour #tour", function(context)
-  programs.traits(context).bucket_bytes = 64
+  traits.override(context, { sorts_in_cache = 64 })
   if model.is_simulated then
-    programs.traits(context).max_group = math.min(programs.traits(context).max_group, 64)
+    traits.override(context, { max_group_size = math.min(traits.of(context).max_group_size, 64) })
   end
 
   it("scans", function()

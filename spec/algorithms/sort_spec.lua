@@ -1,6 +1,6 @@
 local cl = require "clua"
 local model = require "spec.algorithms.model"
-local programs = require "clua.algorithms.programs"
+local traits = require "clua.traits"
 
 local function less_for(type_name)
   return function(a, b)
@@ -95,9 +95,9 @@ model.describe("a sort", function(context, is_native)
   end
 
   it("splits long rows into buckets", function()
-    programs.traits(context).bucket_bytes = 64
+    traits.override(context, { sorts_in_cache = 64 })
     finally(function()
-      programs.traits(context).bucket_bytes = 1 << 17
+      traits.override(context, { sorts_in_cache = 1 << 17 })
     end)
     check(context:array(floats(600), "float"):reshape { 2, 300 }, 2)
     check(context:array(floats(600), "float")[{ { 1, -1, 2 } }], 1)

@@ -1,11 +1,11 @@
 /* Between the two levels: `object.handle` and cl.wrap. Each side holds references of its own. */
 #include "api/call.h"
-#include "core/block.h"
-#include "core/modules.h"
-#include "core/program.h"
+#include "base/modules.h"
 #include "image/image.h"
 #include "launch/kernel.h"
 #include "memory/command.h"
+#include "runtime/block.h"
+#include "runtime/program.h"
 
 /* The high-level object that each handle was taken from, or last wrapped as. */
 static void push_origins(lua_State *L) {
@@ -54,7 +54,7 @@ void order_crossed_memory(lua_State *L, const Call *call, int index) {
 
 static void push_sub_buffer(lua_State *L, const Array *memory, const Block *block) {
     cl_buffer_region region = {memory_offset(memory), array_bytes(memory)};
-    const DeviceTraits *traits = &block->context->traits;
+    const Traits *traits = &block->context->traits;
     if (region.origin % traits->alignment != 0)
         fail(L,
              "a view has a handle only if it starts on a multiple of %zu bytes, and this one "

@@ -1,10 +1,10 @@
 /* OpenCL's handles as the raw API shows them, and the references that the script holds. */
 #pragma once
 
-#include "core/exit_guard.h"
-#include "core/gate.h"
-#include "core/loan.h"
-#include "core/object.h"
+#include "base/object.h"
+#include "runtime/exit_guard.h"
+#include "runtime/gate.h"
+#include "runtime/loan.h"
 
 typedef enum HandleKind {
     PLATFORM,

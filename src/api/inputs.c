@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "api/call.h"
-#include "core/options.h"
+#include "base/options.h"
 
 static const Signature *parameter_at(const Call *call, int position) {
     return &call->function->parameters[position];

@@ -1,6 +1,6 @@
 /* Kernel arguments, which must still exist when the kernel is launched. */
 #include "api/call.h"
-#include "core/modules.h"
+#include "base/modules.h"
 
 static void check_expected(lua_State *L, const Call *call, Expected expected, const Object *value) {
     const Handle *handle = value && value->kind == &handle_class ? (const Handle *)value : NULL;

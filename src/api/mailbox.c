@@ -3,8 +3,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "core/object.h"
-#include "core/options.h"
+#include "base/object.h"
+#include "base/options.h"
 
 typedef struct MailboxObject {
     Object object;

@@ -4,7 +4,7 @@
 #include <pthread.h>
 #include <stdatomic.h>
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef struct Notice Notice;
 

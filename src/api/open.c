@@ -1,6 +1,6 @@
 #include "api/call.h"
 #include "api/mailbox.h"
-#include "core/options.h"
+#include "base/options.h"
 
 /* Names lie in the table itself, so that loading clua has no addresses to relocate for them. */
 static const struct {

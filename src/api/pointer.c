@@ -1,9 +1,9 @@
 #include "api/pointer.h"
 
 #include "api/handle.h"
-#include "core/host_memory.h"
-#include "core/options.h"
-#include "core/value.h"
+#include "base/options.h"
+#include "base/value.h"
+#include "runtime/host_memory.h"
 
 static Pointer *push_base(lua_State *L, void *data, size_t size) {
     Pointer *pointer = object_push(L, &pointer_class, sizeof *pointer, 1);

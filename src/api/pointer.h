@@ -1,9 +1,9 @@
 /* What stands in for C's pointers: typed memory with a known end, counted from 0. */
 #pragma once
 
-#include "core/loan.h"
-#include "core/object.h"
-#include "core/types.h"
+#include "base/object.h"
+#include "base/types.h"
+#include "runtime/loan.h"
 
 typedef struct Pointer {
     Object object;

@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "api/call.h"
-#include "core/info.h"
-#include "core/program.h"
-#include "core/value.h"
+#include "base/value.h"
+#include "runtime/info.h"
+#include "runtime/program.h"
 
 static const struct HandleQuery {
     cl_uint query;

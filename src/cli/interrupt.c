@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "core/state.h"
+#include "base/state.h"
 
 static lua_State *volatile running;
 static const State *volatile running_state;

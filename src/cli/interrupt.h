@@ -1,7 +1,7 @@
 /* What Ctrl-C does in the clua command. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef enum InterruptMode {
     INTERRUPT_EXITS,  /* and names the kernels in flight */

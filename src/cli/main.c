@@ -6,10 +6,10 @@
 
 #include <lualib.h>
 
+#include "base/modules.h"
 #include "cli/interrupt.h"
 #include "cli/line_editor.h"
 #include "clua.h"
-#include "core/modules.h"
 
 /* core.line_editor(): nothing unless a terminal is attached. */
 static int line_editor(lua_State *L) { return isatty(STDIN_FILENO) ? line_editor_open(L) : 0; }

@@ -1,6 +1,6 @@
 #include "compiler/bounds.h"
 
-#include "core/options.h"
+#include "base/options.h"
 
 typedef enum Operation {
     CONSTANT,

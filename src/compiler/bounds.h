@@ -2,7 +2,7 @@
  * is a list of steps of interval arithmetic, which clua.compiler.bounds writes and explains. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef struct Interval {
     int64_t low, high; /* empty if low is above high */

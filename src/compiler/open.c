@@ -1,13 +1,12 @@
 /* Calling a compiled Lua function: finds the variant for its arguments and upvalues, or has one
  * made.
  */
-#include "core/open.h"
-#include "array/node.h"
+#include "base/modules.h"
+#include "base/options.h"
+#include "base/value.h"
 #include "compiler/bounds.h"
 #include "compiler/variant.h"
-#include "core/modules.h"
-#include "core/options.h"
-#include "core/value.h"
+#include "graph/node.h"
 
 /* A kernel, or what a ufunc hands its operands to. */
 typedef struct Compiled {

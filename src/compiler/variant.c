@@ -1,9 +1,9 @@
 #include "compiler/variant.h"
 
-#include "array/array.h"
+#include "base/options.h"
+#include "base/value.h"
 #include "compiler/bounds.h"
-#include "core/options.h"
-#include "core/value.h"
+#include "graph/array.h"
 
 /* Values with the same form need the same code. An array's also holds its type, its rank, and
  * whether it is narrow or has empty rows. */

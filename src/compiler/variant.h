@@ -1,7 +1,7 @@
 /* One translation of a Lua function, and the test of whether a call may use it. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* The largest integer, length and id that compiled code keeps in an `int`. Twice it would not fit.
  */

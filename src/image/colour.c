@@ -1,6 +1,6 @@
 #include "image/colour.h"
 
-#include "core/value.h"
+#include "base/value.h"
 
 enum { ALPHA = 3 };
 

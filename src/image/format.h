@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "core/types.h"
+#include "base/types.h"
 
 typedef struct ImageKind {
     const char *name;

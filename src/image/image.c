@@ -3,9 +3,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/block.h"
-#include "core/options.h"
+#include "base/options.h"
 #include "launch/launch.h"
+#include "runtime/block.h"
 
 static const char *const access_names[] = {"read_write", "read_only", "write_only", NULL};
 static const cl_mem_flags access_flags[] = {CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};

@@ -1,7 +1,7 @@
 /* Images and samplers. How an array or a file becomes an image is in clua.image. */
 #pragma once
 
-#include "array/array.h"
+#include "graph/array.h"
 #include "image/format.h"
 
 typedef struct Image {

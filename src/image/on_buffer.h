@@ -2,7 +2,7 @@
  * signatures of OpenCL's own, and work on the buffer for such an image. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 __typeof__(clEnqueueCopyImageToBuffer) copy_image_to_buffer;
 __typeof__(clEnqueueFillImage) fill_image;

@@ -1,15 +1,15 @@
 /* Moving pixels: between an image and an array, a string or another image. */
-#include "array/members.h"
-#include "array/table.h"
-#include "core/block.h"
-#include "core/host_memory.h"
-#include "core/options.h"
-#include "core/profile.h"
-#include "core/value.h"
+#include "base/options.h"
+#include "base/value.h"
+#include "graph/members.h"
+#include "graph/table.h"
 #include "image/colour.h"
 #include "image/image.h"
 #include "image/on_buffer.h"
 #include "memory/command.h"
+#include "runtime/block.h"
+#include "runtime/host_memory.h"
+#include "runtime/profile.h"
 
 /* From this size on, a device with memory of its own is reached faster through a buffer. */
 #define WORTH_A_BUFFER (32 * MIB)

@@ -5,7 +5,7 @@
 
 #include <spng.h>
 
-#include "core/options.h"
+#include "base/options.h"
 #include "image/image.h"
 
 #define SPNG_FUNCTIONS(X)                                                                          \

@@ -1,8 +1,8 @@
 /* Checking one argument against its parameter, and handing it to the driver. */
-#include "core/block.h"
-#include "core/value.h"
+#include "base/value.h"
 #include "launch/launch.h"
 #include "launch/sharing.h"
+#include "runtime/block.h"
 
 /* An array's struct fits a parameter's if what both know of the layout agrees. */
 static bool struct_fits(const Type *given, const Type *wanted) {

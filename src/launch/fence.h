@@ -4,7 +4,7 @@
 
 #include <stdatomic.h>
 
-#include "core/base.h"
+#include "base/base.h"
 
 typedef struct Fence {
     char *data;

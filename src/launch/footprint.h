@@ -1,7 +1,7 @@
 /* The bytes that a view reaches, and whether two views have any in common. */
 #pragma once
 
-#include "array/layout.h"
+#include "graph/layout.h"
 
 typedef struct Run {
     int64_t length, stride;

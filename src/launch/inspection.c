@@ -3,11 +3,11 @@
 #include <sched.h>
 #include <time.h>
 
-#include "array/array.h"
-#include "core/gate.h"
-#include "core/modules.h"
-#include "core/poison.h"
+#include "base/modules.h"
+#include "graph/array.h"
 #include "launch/simulator.h"
+#include "runtime/gate.h"
+#include "runtime/poison.h"
 
 /* A host, or the raw API, can hold a queue up with a user event without clua knowing. If earlier
  * work takes longer than this, the launch returns, and is inspected later. The second limit applies

@@ -1,8 +1,8 @@
 #include "launch/kernel.h"
 
-#include "core/options.h"
-#include "core/program.h"
+#include "base/options.h"
 #include "launch/launch.h"
+#include "runtime/program.h"
 
 enum { DESCRIPTION = 1, OWNER = 2 };
 

@@ -1,8 +1,8 @@
 /* A kernel and its signature. */
 #pragma once
 
-#include "core/context.h"
-#include "core/types.h"
+#include "base/types.h"
+#include "runtime/context.h"
 
 typedef enum ParameterKind {
     PARAMETER_VALUE,

@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-#include "array/table.h"
-#include "core/block.h"
-#include "core/event.h"
-#include "core/modules.h"
-#include "core/profile.h"
+#include "base/modules.h"
+#include "graph/table.h"
 #include "launch/inspection.h"
+#include "runtime/block.h"
+#include "runtime/event.h"
+#include "runtime/profile.h"
 
 enum { KERNEL_INDEX = 1, RANGE_INDEX = 2, FIRST_ARGUMENT = 3 };
 

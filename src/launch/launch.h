@@ -1,6 +1,6 @@
 #pragma once
 
-#include "array/array.h"
+#include "graph/array.h"
 #include "launch/kernel.h"
 
 /* One argument on its way to the driver. */

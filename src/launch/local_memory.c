@@ -1,5 +1,5 @@
 /* cl.local_memory: the argument for a `local` pointer. */
-#include "core/options.h"
+#include "base/options.h"
 #include "launch/launch.h"
 
 typedef struct LocalMemory {

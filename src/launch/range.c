@@ -2,10 +2,10 @@
 
 #include <string.h>
 
-#include "array/array.h"
-#include "core/block.h"
-#include "core/event.h"
-#include "core/options.h"
+#include "base/options.h"
+#include "graph/array.h"
+#include "runtime/block.h"
+#include "runtime/event.h"
 
 static const char *const range_options[] = {"group", "offset", "queue", "wait", "svm", NULL};
 

@@ -1,6 +1,6 @@
 #include "launch/sharing.h"
 
-#include "core/modules.h"
+#include "base/modules.h"
 #include "image/image.h"
 #include "launch/footprint.h"
 

@@ -1,7 +1,7 @@
 /* Arguments that are the same memory. What becomes of views is decided in clua.launch.views. */
 #pragma once
 
-#include "array/array.h"
+#include "graph/array.h"
 #include "launch/kernel.h"
 
 /* Whether other OpenCL objects may lie on this memory. */

@@ -4,8 +4,8 @@
  * kernel then marks the poisoned words. */
 #include "launch/simulator.h"
 
-#include "core/poison.h"
-#include "core/value.h"
+#include "base/value.h"
+#include "runtime/poison.h"
 
 /* A store of an uninitialised value would be reported as a fault, and this kind of copy is not. */
 static const char *forget_source =

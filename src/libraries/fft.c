@@ -1,10 +1,10 @@
 /* Fourier transforms, one axis after another, and each context's recent plans. */
 #include <string.h>
 
-#include "array/members.h"
-#include "core/profile.h"
+#include "graph/members.h"
 #include "libraries/libraries.h"
 #include "libraries/vkfft.h"
+#include "runtime/profile.h"
 
 enum { MOST_PLANS = 32 };
 

@@ -3,9 +3,9 @@
 
 #include <clblast_c.h>
 
-#include "array/members.h"
-#include "core/profile.h"
+#include "graph/members.h"
 #include "libraries/libraries.h"
+#include "runtime/profile.h"
 
 /* X(CLBlast's letter, id, one, zero) */
 #define PRECISIONS(X)                                                                              \

@@ -1,7 +1,7 @@
 /* Handing arrays to other libraries. */
 #pragma once
 
-#include "array/array.h"
+#include "graph/array.h"
 
 /* The queue for a library's commands, which it expects to run in order. */
 Queue *library_queue(lua_State *L, Context *context);

@@ -1,6 +1,6 @@
-#include "core/block.h"
-#include "core/modules.h"
+#include "base/modules.h"
 #include "libraries/libraries.h"
+#include "runtime/block.h"
 
 extern const EmbeddedFile embedded_random123[];
 

@@ -1,6 +1,6 @@
 #include "memory/command.h"
 
-#include "core/options.h"
+#include "base/options.h"
 
 Command command_check(lua_State *L, int options, Context *context) {
     Queue *queue = option_push(L, options, "queue") ? queue_check(L, -1) : context->queue;

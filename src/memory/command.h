@@ -1,8 +1,8 @@
 /* What the commands on arrays, buffers and images share: their options, and their bookkeeping. */
 #pragma once
 
-#include "array/array.h"
-#include "core/event.h"
+#include "graph/array.h"
+#include "runtime/event.h"
 
 typedef struct Command {
     Queue *queue;

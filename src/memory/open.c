@@ -1,5 +1,5 @@
-#include "core/info.h"
 #include "memory/command.h"
+#include "runtime/info.h"
 
 INFO_GETTER(get_info, clGetMemObjectInfo)
 
@@ -16,7 +16,6 @@ static void add_members(lua_State *L, const char *group, const char *class_name,
     lua_pop(L, 2);
 }
 
-/* Areas open in the order of their names, so the classes of src/array are there. */
 void open_memory(lua_State *L) {
     add_members(L, "methods", "queue",
                 (const luaL_Reg[]){

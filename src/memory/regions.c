@@ -1,8 +1,8 @@
 /* Parts of buffers: sub-buffers, and copies of ranges and rectangles. */
-#include "core/block.h"
-#include "core/options.h"
-#include "core/profile.h"
+#include "base/options.h"
 #include "memory/command.h"
+#include "runtime/block.h"
+#include "runtime/profile.h"
 
 static int64_t check_end(lua_State *L, int index, int64_t length, int64_t otherwise) {
     int64_t position =

@@ -1,8 +1,8 @@
 /* Arrays in shared virtual memory. A buffer made on such memory is that memory, so they are arrays
  * like any other, which also have one address on the host and on the device. */
-#include "core/block.h"
-#include "core/options.h"
+#include "base/options.h"
 #include "memory/command.h"
+#include "runtime/block.h"
 
 static void require_capability(lua_State *L, const Context *context, cl_bitfield wanted,
                                const char *name) {

@@ -2,13 +2,13 @@
  * which stays until the command is done, whatever Lua drops. */
 #include <string.h>
 
-#include "array/members.h"
-#include "array/table.h"
-#include "core/block.h"
-#include "core/host_memory.h"
-#include "core/options.h"
-#include "core/profile.h"
+#include "base/options.h"
+#include "graph/members.h"
+#include "graph/table.h"
 #include "memory/command.h"
+#include "runtime/block.h"
+#include "runtime/host_memory.h"
+#include "runtime/profile.h"
 
 static Command check_command(lua_State *L, int options) {
     Queue *queue = queue_check(L, 1);

@@ -11,7 +11,7 @@
 
 #include <xxhash.h>
 
-#include "core/options.h"
+#include "base/options.h"
 #include "os/files.h"
 
 const char *check_path(lua_State *L) {

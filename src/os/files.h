@@ -3,7 +3,7 @@
 
 #include <sys/stat.h>
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* The first argument, as a path. */
 const char *check_path(lua_State *L);

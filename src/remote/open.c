@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
-#include "core/options.h"
+#include "base/options.h"
 #include "remote/watch.h"
 
 enum { CONNECT_SECONDS = 5 };

@@ -16,7 +16,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#include "core/options.h"
+#include "base/options.h"
 
 /* A machine that vanishes closes nothing, so silence this long counts as its loss. */
 enum { SILENT_SECONDS = 15 };

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/object.h"
+#include "base/object.h"
 
 /* core.watch_server(address, port, name): from now on, the loss of that server ends the process
  * with an error. Returns whether the driver has a connection to it. */

@@ -1,7 +1,7 @@
 /* Data from a machine of the other byte order. */
 #include <string.h>
 
-#include "core/options.h"
+#include "base/options.h"
 #include "testing/testing.h"
 
 static void reverse(char *first, char *last) {

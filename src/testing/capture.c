@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "core/object.h"
+#include "base/object.h"
 #include "testing/testing.h"
 
 typedef struct Redirection {

@@ -1,7 +1,7 @@
 /* For copying arguments so that the copies overlap as the originals do. */
-#include "array/array.h"
-#include "core/block.h"
-#include "core/options.h"
+#include "base/options.h"
+#include "graph/array.h"
+#include "runtime/block.h"
 #include "testing/testing.h"
 
 /* core.allocation(memory): a value that is the same for all that may share bytes, and the byte in

@@ -1,6 +1,6 @@
 /* What the end of a spec or a script needs in order to wait for all of its work. */
-#include "core/context.h"
-#include "core/gate.h"
+#include "runtime/context.h"
+#include "runtime/gate.h"
 #include "testing/testing.h"
 
 static bool is_held(const Context *context) {

@@ -1,7 +1,7 @@
 /* The parts of the testing area. Each adds its functions to `clua.core`. */
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 void worker_open(lua_State *L);
 void capture_open(lua_State *L);

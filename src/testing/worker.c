@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "core/options.h"
-#include "core/state.h"
+#include "base/options.h"
+#include "base/state.h"
 #include "launch/fence.h"
 #include "testing/testing.h"
 

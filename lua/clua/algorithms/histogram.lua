@@ -3,6 +3,7 @@ local check = require "clua.check"
 local core = require "clua.core"
 local operands = require "clua.algorithms.operands"
 local programs = require "clua.algorithms.programs"
+local traits_of = require("clua.traits").of
 local types = require "clua.codegen.types"
 
 local histogram = {}
@@ -112,7 +113,7 @@ end
 ---@return clua.Array
 local function count(values, edges)
   local context, size, bins = values.context, values.size, #edges - 1
-  local traits = programs.traits(context)
+  local traits = traits_of(context)
   local algorithm = programs.get(
     context,
     "histogram.cl",
@@ -122,11 +123,11 @@ local function count(values, edges)
     edges.type
   )
   -- A group must count enough values to pay for its own set of bins.
-  local least = math.max(traits.is_cpu and bins or 0, 16384)
-  local most_groups = traits.units * (traits.is_cpu and 1 or 16)
+  local least = math.max(traits.likes_long_runs and bins or 0, 16384)
+  local most_groups = traits.compute_units * (traits.likes_long_runs and 1 or 16)
   local share = math.min(math.max(pieces(size, most_groups), least), MOST_PER_ROW // 2)
   local groups = pieces(size, share)
-  local rows = traits.is_cpu and groups or pieces(size, MOST_PER_ROW)
+  local rows = traits.likes_long_runs and groups or pieces(size, MOST_PER_ROW)
   local counts <close> = context:zeros({ rows, bins }, "uint")
   algorithm:run(
     "histogram",

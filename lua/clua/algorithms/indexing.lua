@@ -3,6 +3,7 @@ local check = require "clua.check"
 local core = require "clua.core"
 local operands = require "clua.algorithms.operands"
 local programs = require "clua.algorithms.programs"
+local traits_of = require("clua.traits").of
 local types = require "clua.codegen.types"
 
 local indexing = {}
@@ -84,7 +85,12 @@ end
 local function describe(traits, _, array, index_type)
   local _, word, words = operands.words(array)
   return {
-    defines = { WORD = word, WORDS = words, INDEX = index_type, RUN = traits.is_cpu and 4096 or 1 },
+    defines = {
+      WORD = word,
+      WORDS = words,
+      INDEX = index_type,
+      RUN = traits.likes_long_runs and 4096 or 1,
+    },
   }
 end
 
@@ -170,10 +176,10 @@ end
 ---@param values clua.Array
 local function write(result, picks, values)
   local algorithm, context, indices = algorithm_for(result, picks), result.context, picks.indices
-  local traits, count = programs.traits(context), indices.size
-  if traits.is_cpu then
+  local traits, count = traits_of(context), indices.size
+  if traits.likes_long_runs then
     -- Items share out the writes but not the reading of indices, so that only pays for long rows.
-    local items = picks.inner >= 16 and traits.units or 1
+    local items = picks.inner >= 16 and traits.compute_units or 1
     return algorithm:run(
       "scatter",
       items,

@@ -17,7 +17,7 @@ local metatable = { __name = "clua.random", __index = methods }
 local function describe(traits)
   return {
     prelude = core.philox_source(),
-    defines = { BLOCKS_PER_ITEM = traits.is_cpu and 4096 or 4 },
+    defines = { BLOCKS_PER_ITEM = traits.likes_long_runs and 4096 or 4 },
   }
 end
 

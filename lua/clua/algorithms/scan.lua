@@ -5,6 +5,7 @@ local memory = require "clua.codegen.memory"
 local operands = require "clua.algorithms.operands"
 local programs = require "clua.algorithms.programs"
 local rules = require "clua.codegen.rules"
+local traits_of = require("clua.traits").of
 local types = require "clua.codegen.types"
 local ufuncs = require "clua.array.ufuncs"
 
@@ -123,7 +124,7 @@ end
 ---@return clua.Recipe
 local function describe_tiles(traits, group, fold, input)
   local size = math.max(4, types.info[fold.rule.result].size)
-  local room = math.min(128, (traits.local_bytes - 64) // group - size) // size
+  local room = math.min(128, (traits.local_memory_size - 64) // group - size) // size
   return {
     prelude = prelude(traits, fold, input),
     defines = { RUN = room - 1 | 1, ONE_PASS = traits.groups_may_wait and 1 or 0, SLOT = size // 4 },
@@ -189,12 +190,12 @@ end
 ---@param inner integer
 ---@return "vectors"|"strips"|"single"
 local function form_for(traits, fold, length, inner)
-  if not traits.is_cpu or inner > 1 then
-    return traits.is_cpu and "strips" or "single"
+  if not traits.likes_long_runs or inner > 1 then
+    return traits.likes_long_runs and "strips" or "single"
   end
   local has_vectors = fold.freedom == "any order" and types.info[fold.rule.result].lanes == 1
   -- Oclgrind takes the lanes of a shuffle for uninitialised, or crashes on them.
-  return has_vectors and length >= 16 and not traits.is_simulated and "vectors" or "single"
+  return has_vectors and length >= 16 and not traits.is_simulator and "vectors" or "single"
 end
 
 --- A GPU needs many pieces to be busy.
@@ -206,10 +207,10 @@ end
 local function chunk_for(traits, fold, form, size)
   if fold.freedom == "in order" then
     return size
-  elseif traits.is_cpu then
+  elseif traits.likes_long_runs then
     return form == "vectors" and LONGEST_VECTOR_CHUNK or LONGEST_CHUNK
   end
-  return math.min(LONGEST_CHUNK, math.max(32, size // (1024 * traits.units)))
+  return math.min(LONGEST_CHUNK, math.max(32, size // (1024 * traits.compute_units)))
 end
 
 local scan_dense
@@ -221,7 +222,7 @@ local scan_dense
 ---@param inner integer
 local function scan_lines(fold, input, output, length, inner)
   local context, size = input.context, input.size
-  local traits = programs.traits(context)
+  local traits = traits_of(context)
   local form = form_for(traits, fold, length, inner)
   local algorithm = programs.get(
     context,
@@ -235,7 +236,7 @@ local function scan_lines(fold, input, output, length, inner)
   local chunk = math.min(length, chunk_for(traits, fold, form, size))
   local outer, chunks = size // length // inner, pieces(length, chunk)
   local count = outer * chunks * pieces(inner, algorithm.STRIP)
-  local batch = traits.is_cpu and pieces(LONGEST_VECTOR_CHUNK, size // count) or 1
+  local batch = traits.likes_long_runs and pieces(LONGEST_VECTOR_CHUNK, size // count) or 1
   local items = pieces(count, batch)
   if chunks == 1 then
     return algorithm:run(
@@ -279,11 +280,15 @@ end
 ---@param inner integer
 ---@return clua.Array
 function scan_dense(fold, input, length, inner)
-  local output, traits =
-    input.context:empty(input.shape, fold.result), programs.traits(input.context)
+  local output, traits = input.context:empty(input.shape, fold.result), traits_of(input.context)
   if input.size == 0 then
     return output
-  elseif traits.is_cpu or traits.max_group == 1 or inner > 1 or fold.freedom == "in order" then
+  elseif
+    traits.likes_long_runs
+    or traits.max_group_size == 1
+    or inner > 1
+    or fold.freedom == "in order"
+  then
     scan_lines(fold, input, output, length, inner)
   else
     scan_tiles(fold, input, output, length)

@@ -12,7 +12,7 @@ local selection = {}
 ---@param words integer
 ---@return clua.Recipe
 local function describe(traits, _, word, words)
-  return { defines = { WORD = word, WORDS = words, RUN = traits.is_cpu and 32768 or 16 } }
+  return { defines = { WORD = word, WORDS = words, RUN = traits.likes_long_runs and 32768 or 16 } }
 end
 
 --- The kept elements of `values`, or with none, their positions in row-major order.

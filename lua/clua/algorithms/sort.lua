@@ -1,6 +1,7 @@
 --- Stable sorting. Each method sorts the rows of a dense array, with one spare copy of it.
 local operands = require "clua.algorithms.operands"
 local programs = require "clua.algorithms.programs"
+local traits_of = require("clua.traits").of
 local types = require "clua.codegen.types"
 
 local sort = {}
@@ -69,7 +70,7 @@ local function describe(traits, group, job)
       BINS = BINS,
       BUCKETS = BUCKETS,
       SHORT_ITEMS = 8,
-      ITEMS = math.min(16, (traits.local_bytes - 12 * 1024) // (group * staged)),
+      ITEMS = math.min(16, (traits.local_memory_size - 12 * 1024) // (group * staged)),
     },
   }
 end
@@ -82,10 +83,10 @@ end
 local function sort_by_buckets(job, algorithm, out, order)
   local input, length, flip = job.input, job.length, job.flip
   local spare, spare_order = job:take_items(true)
-  local traits = programs.traits(job.context)
-  local chunks = math.min(traits.units, pieces(length, traits.bucket_bytes))
+  local traits = traits_of(job.context)
+  local chunks = math.min(traits.compute_units, pieces(length, traits.sorts_in_cache))
   local size =
-    math.max(traits.bucket_bytes // types.info[job.key].size, pieces(length, BUCKETS // 2 - 1))
+    math.max(traits.sorts_in_cache // types.info[job.key].size, pieces(length, BUCKETS // 2 - 1))
   local bounds, counts = job:take(2 * chunks, job.key), job:take(chunks * BINS, job.count)
   local bucket_of, edges = job:take(BINS, "ushort"), job:take(BUCKETS + 1, job.count)
   for start = 0, input.size - 1, length do
@@ -125,7 +126,7 @@ end
 ---@return clua.Array
 local function sort_on_cpu(job, algorithm)
   local out, order = job:take_items()
-  if job.length * types.info[job.key].size > 4 * programs.traits(job.context).bucket_bytes then
+  if job.length * types.info[job.key].size > 4 * traits_of(job.context).sorts_in_cache then
     sort_by_buckets(job, algorithm, out, order)
     return order
   end
@@ -218,11 +219,16 @@ local function sort_rows(array, with_order, is_descending)
     count = length < 1 << 31 and "uint" or "ulong",
     flip = is_descending and -1 >> 64 - 8 * size or 0,
   }, Job)
-  local is_cpu = programs.traits(job.context).is_cpu
+  local likes_long_runs = traits_of(job.context).likes_long_runs
   local variant = ("%s %s %s"):format(array.type, job.count, with_order)
-  local algorithm =
-    programs.get(job.context, is_cpu and "sort_cpu.cl" or "sort_gpu.cl", variant, describe, job)
-  local result = (is_cpu and sort_on_cpu or sort_on_gpu)(job, algorithm)
+  local algorithm = programs.get(
+    job.context,
+    likes_long_runs and "sort_cpu.cl" or "sort_gpu.cl",
+    variant,
+    describe,
+    job
+  )
+  local result = (likes_long_runs and sort_on_cpu or sort_on_gpu)(job, algorithm)
   return with_order and result:astype "long" or result:view(result.type)
 end
 

@@ -1,4 +1,4 @@
---- The kernels' side of deferred faults; src/core/faults.h has the host's. A kernel that can fault
+--- The kernels' side of deferred faults; src/runtime/faults.h has the host's. A kernel that can fault
 --- has a last parameter `faults`, and records there the number of a site and two values.
 local numbers = require "clua.numbers"
 local types = require "clua.codegen.types"

@@ -15,7 +15,7 @@ local SCHEDULES = {
 --- CPU drivers do not vectorise math calls by themselves, so they get the widest vectors. A GPU is
 --- fastest at 16 bytes a load.
 ---@param plan clua.Plan
----@param target clua.Target
+---@param target clua.Traits
 ---@return integer
 local function vector_width(plan, target)
   local widest = plan.combine and 1 or types.info[plan.output.type].size
@@ -28,11 +28,11 @@ local function vector_width(plan, target)
     widest = node.access and node ~= plan.output and math.max(widest, types.info[node.type].size)
       or widest
   end
-  return scalar_only and 1 or target.is_cpu and 16 or 16 // widest
+  return scalar_only and 1 or target.likes_long_runs and 16 or 16 // widest
 end
 
 ---@param key integer[]
----@param target clua.Target
+---@param target clua.Traits
 ---@return string source
 ---@return integer width
 ---@return integer group
@@ -41,8 +41,8 @@ function codegen.generate(key, target)
   local plan = plans.decode(key)
   local writer = Writer.new(target, vector_width(plan, target))
   -- One size for all launches: PoCL compiles again for each new one.
-  local group = target.is_cpu and 1 or 256
-  while group > target.max_group do
+  local group = target.likes_long_runs and 1 or 256
+  while group > target.max_group_size do
     group = group // 2
   end
   local span = require(SCHEDULES[plan.schedule])[plan.schedule](writer, plan, group)

@@ -20,7 +20,7 @@ end
 ---@return integer span
 function map.map(writer, plan, group)
   local width, index = writer.width, plan.index
-  local span = writer.target.is_cpu and 16384 // width or width == 1 and 4 or 1
+  local span = writer.target.likes_long_runs and 16384 // width or width == 1 and 4 or 1
   local stride = group * width
   expression.open_kernel(writer, plan, { "streaming" })
   writer:add(
@@ -117,8 +117,8 @@ end
 ---@param group integer
 ---@return integer span
 function map.tiles(writer, plan, group)
-  local width, index, is_cpu = writer.width, plan.index, writer.target.is_cpu
-  local span = is_cpu and 256 // width or 16
+  local width, index, likes_long_runs = writer.width, plan.index, writer.target.likes_long_runs
+  local span = likes_long_runs and 256 // width or 16
   expression.open_kernel(writer, plan, { "streaming", "tiles_across", "tiles_down" })
   writer:add("const %s tile = get_group_id(0), tile_row = tile / tiles_across;", index)
   if plan.rank > 2 then
@@ -127,8 +127,9 @@ function map.tiles(writer, plan, group)
   end
   writer:add("for (int square = get_local_id(0); square < %d; square += %d) {", span * span, group)
   -- On a GPU, 32 neighbouring items cover 8 x 4 squares, which coalesces in both directions.
-  local across = is_cpu and ("square %% %d"):format(span) or "(square & 7 | square >> 4 & 8)"
-  local down = is_cpu and ("square / %d"):format(span) or "(square >> 3 & 15)"
+  local across = likes_long_runs and ("square %% %d"):format(span)
+    or "(square & 7 | square >> 4 & 8)"
+  local down = likes_long_runs and ("square / %d"):format(span) or "(square >> 3 & 15)"
   writer:add("const %s x = (tile %% tiles_across * %d + %s) * %d;", index, span, across, width)
   writer:add("const %s y = (tile_row %% tiles_down * %d + %s) * %d;", index, span, down, width)
   writer:add "if (x >= length0 || y >= length1) continue;"
@@ -144,7 +145,11 @@ function map.tiles(writer, plan, group)
       load_turned(writer, plan, node)
     end
   end
-  writer:add("%sfor (int row = 0; row < %d; row++) {", is_cpu and "" or "#pragma unroll\n", width)
+  writer:add(
+    "%sfor (int row = 0; row < %d; row++) {",
+    likes_long_runs and "" or "#pragma unroll\n",
+    width
+  )
   writer:add("const %s at1 = top + row;", index)
   for _, node in ipairs(streams) do
     local value = node.access == "transposed" and node.kind == "leaf" and node.name .. "_rows[row]"

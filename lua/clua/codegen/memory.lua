@@ -45,7 +45,7 @@ function memory.load(writer, type_name, address)
   local scalar, vector = types.stored(type_name, 1), types.stored(type_name, writer.width)
   if writer.width == 1 then
     return ("*(%s)"):format(address)
-  elseif writer.target.is_cpu then
+  elseif writer.target.likes_long_runs then
     return ("*(global const %s *)(%s)"):format(unaligned_type(writer, type_name), address)
   end
   local body = ("if (" .. ALIGNED .. ") return *(global const %s *)at;\nreturn vload%d(0, at);"):format(
@@ -72,7 +72,7 @@ function memory.store(writer, type_name, address, value, streaming)
   end
   local parameters = ("global %s *at, %s value"):format(scalar, vector)
   local body
-  if writer.target.is_cpu then
+  if writer.target.likes_long_runs then
     parameters, value = parameters .. ", bool streaming", value .. ", " .. (streaming or "false")
     -- The barrier keeps the compiler from merging the two stores into a plain one.
     body = (
@@ -131,7 +131,7 @@ end
 ---@return string
 function memory.load_strided(writer, type_name, index, address, step)
   local width, vector, lines = writer.width, types.stored(type_name, writer.width), {}
-  for small = 2, writer.target.is_cpu and 4 or 0 do
+  for small = 2, writer.target.likes_long_runs and 4 or 0 do
     local loads, last = {}, (width - 1) * (small - 1) -- the last load ends with the last element
     for part = 0, small - 1 do
       loads[part + 1] = ("v%d = %s"):format(
@@ -170,7 +170,7 @@ end
 ---@param address string
 ---@param unless? string a C condition
 function memory.prefetch(writer, address, unless)
-  if writer.target.is_cpu then
+  if writer.target.likes_long_runs then
     writer:add(
       "%s__builtin_prefetch(%s, 0, 2);",
       unless and ("if (!(%s)) "):format(unless) or "",

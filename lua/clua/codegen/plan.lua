@@ -1,4 +1,4 @@
---- Reads the key that src/array/plan_kernel.c writes:
+--- Reads the key that src/graph/plan_kernel.c writes:
 ---   schedule, rank, wide, combining rule, output type, output access, then for each node
 ---   a leaf or an index: kind, type, access    a scalar: kind, type    an operation: kind, rule, operands
 --- and numbers the 8-byte slots of the kernel's argument `given`, which that file fills in this order:

@@ -1,4 +1,4 @@
---- The schedules of one stage of a reduction; src/array/reduce.c divides the work. Each returns how
+--- The schedules of one stage of a reduction; src/graph/reduce.c divides the work. Each returns how
 --- many vectors an item may take.
 local expression = require "clua.codegen.expression"
 local memory = require "clua.codegen.memory"
@@ -104,7 +104,7 @@ function reduce.along(writer, plan, group)
     "if (sharer == 0 && row < size) out[task] = %s;\n}",
     memory.encode(writer, type_name, "folded", 1)
   )
-  return writer.target.is_cpu and 1024 or INNER_RUN
+  return writer.target.likes_long_runs and 1024 or INNER_RUN
 end
 
 --- An item folds `run` rows, in order, for its columns. On a CPU those are as many as stay in the
@@ -114,7 +114,8 @@ end
 ---@return integer span
 function reduce.across(writer, plan)
   local width, index, type_name = writer.width, plan.index, plan.output.type
-  local span = writer.target.is_cpu and math.min(256, 16384 // (width * types.info[type_name].size))
+  local span = writer.target.likes_long_runs
+      and math.min(256, 16384 // (width * types.info[type_name].size))
     or 1
   local vector = open_kernel(writer, plan, { "row_length", "rows", "run", "columns" })
   writer:add(

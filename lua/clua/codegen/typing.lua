@@ -1,5 +1,5 @@
 --- Which types an operator computes in, given the classes of its operands. A class is an array's
---- type, or one of those that src/array/operands.h lists for Lua's values.
+--- type, or one of those that src/graph/operands.h lists for Lua's values.
 local check = require "clua.check"
 local comparison = require "clua.codegen.comparison"
 local types = require "clua.codegen.types"

@@ -4,14 +4,9 @@ local types = require "clua.codegen.types"
 
 local info = types.info
 
----@class clua.Target
----@field is_cpu boolean
----@field is_simulator? boolean
----@field max_group integer
-
 ---@class clua.Writer
 ---@field width integer elements in a vector
----@field target clua.Target
+---@field target clua.Traits
 ---@field faults string the code of the record of faults, or of a null pointer
 ---@field private helpers string[]
 ---@field private names table<any, string|true>
@@ -20,7 +15,7 @@ local info = types.info
 local Writer = {}
 Writer.__index = Writer
 
----@param target clua.Target
+---@param target clua.Traits
 ---@param width integer
 ---@return clua.Writer
 function Writer.new(target, width)

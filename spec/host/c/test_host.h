@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base.h"
+#include "base/base.h"
 
 /* faults.c */
 

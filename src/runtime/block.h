@@ -1,0 +1,31 @@
+/* Commands on blocks, kept in order across queues and with the host's copy. */
+#pragma once
+
+#include "runtime/pool.h"
+
+void block_synchronise(lua_State *L, Block *block, Queue *queue, bool writes);
+
+/* Call before queueing any command on the block. It allocates no Lua memory. */
+static inline void block_use(lua_State *L, Block *block, Queue *queue, bool writes) {
+    if (block->mirror || block->queue != queue || queue->out_of_order)
+        block_synchronise(L, block, queue, writes);
+    block->last_use = ++queue->clock;
+}
+
+/* The ordering half of block_use. */
+void block_order(lua_State *L, Block *block, Queue *queue);
+
+/* Returns once `source` may be freed. */
+void block_write(lua_State *L, Block *block, size_t offset, size_t size, const void *source);
+
+/* `size` and `offset` are multiples of `pattern_size`. */
+void block_fill(lua_State *L, Block *block, size_t offset, size_t size, const void *pattern,
+                size_t pattern_size);
+
+/* The two ranges must not overlap. */
+void block_copy(lua_State *L, Block *target, size_t target_offset, Block *source,
+                size_t source_offset, size_t size);
+
+/* Copies `rows` runs of `width` bytes, `pitch` apart, to the same places in `target`. */
+void block_copy_rows(lua_State *L, Block *target, Block *source, size_t offset, size_t width,
+                     size_t pitch, size_t rows);

@@ -1,0 +1,174 @@
+#include "runtime/pool.h"
+
+#include <stdlib.h>
+
+#include "runtime/context.h"
+#include "runtime/host_memory.h"
+#include "runtime/mirror.h"
+
+#define SMALLEST_BLOCK ((size_t)1024)
+#define ALWAYS_KEPT (256 * MIB)
+
+/* Rounds up by at most an eighth, so that nearby sizes share blocks. */
+static int bin_of(size_t size, size_t *capacity) {
+    size = max_size(size, SMALLEST_BLOCK);
+    int shift = 63 - __builtin_clzll(size - 1) - 3;
+    size_t steps = ((size - 1) >> shift) + 1;
+    *capacity = steps << shift;
+    return shift * BINS_PER_DOUBLING + (int)steps - BINS_PER_DOUBLING;
+}
+
+static void unlink_idle(Pool *pool, Block *block) {
+    *(block->previous_in_bin ? &block->previous_in_bin->next_in_bin : &pool->bins[block->bin]) =
+        block->next_in_bin;
+    if (block->next_in_bin) block->next_in_bin->previous_in_bin = block->previous_in_bin;
+    *(block->older ? &block->older->newer : &pool->oldest) = block->newer;
+    *(block->newer ? &block->newer->older : &pool->newest) = block->older;
+    pool->idle -= block->capacity;
+}
+
+static void link_idle(Pool *pool, Block *block) {
+    block->previous_in_bin = block->newer = NULL;
+    block->next_in_bin = pool->bins[block->bin];
+    if (block->next_in_bin) block->next_in_bin->previous_in_bin = block;
+    pool->bins[block->bin] = block;
+    block->older = pool->newest;
+    *(pool->newest ? &pool->newest->newer : &pool->oldest) = block;
+    pool->newest = block;
+    pool->idle += block->capacity;
+}
+
+static void destroy(Block *block) {
+    if (block->queue && block->last_use > block->queue->finished)
+        block->context->pool.dropped += block->capacity;
+    clReleaseMemObject(block->memory);
+    if (block->svm) queue_free_svm(block->context, block->queue, block->svm);
+    free(block);
+}
+
+void pool_trim(Context *context, size_t keep) {
+    Pool *pool = &context->pool;
+    for (Block *block = pool->oldest, *next; block && pool->idle > keep; block = next) {
+        next = block->newer;
+        unlink_idle(pool, block);
+        destroy(block);
+    }
+}
+
+void block_release(Block *block) {
+    if (!block || --block->references > 0) return;
+    Context *context = block->context;
+    mirror_discard(block);
+    pool_uncount(context, block->capacity);
+    /* Its next user would have to wait for the user event too. */
+    bool held = block->queue && block->queue->held_by;
+    if (block->bin == NO_BIN || context->closed || held) {
+        destroy(block);
+    } else {
+        link_idle(&context->pool, block);
+        pool_trim(context, context->pool.limit / 4);
+    }
+    context_release(context);
+}
+
+/* Drivers allocate at first use, and PoCL then aborts, so the refusal has to come from our count.
+ */
+static void make_room(lua_State *L, Context *context, size_t size) {
+    Pool *pool = &context->pool;
+    if (!pool_fits(pool, size))
+        fail(L, "out of device memory: %zu bytes wanted, with %zu in use of a limit of %zu", size,
+             pool->in_use, pool->limit);
+    size_t spare = pool->limit - pool->in_use - size;
+    pool_trim(context, min_size(spare, max_size(ALWAYS_KEPT, pool->in_use)));
+    if (pool->dropped > min_size(spare - pool->idle, ALWAYS_KEPT)) {
+        pool->dropped = 0;
+        check_status(L, context_finish(context), "finish the queued work");
+    }
+}
+
+static void count(Pool *pool, size_t size) {
+    pool->in_use += size;
+    pool->handed_out += size;
+}
+
+void pool_count(lua_State *L, Context *context, size_t size) {
+    pool_pace(L, context, size, NO_BIN);
+    make_room(L, context, size);
+    count(&context->pool, size);
+}
+
+void pool_uncount(Context *context, size_t size) {
+    context->pool.in_use -= size;
+    context->pool.known_live = min_size(context->pool.known_live, context->pool.in_use);
+}
+
+static Block *hand_out(Block *block, size_t size) {
+    count(&context_retain(block->context)->pool, block->capacity);
+    block->references = 1;
+    block->size = size;
+    return block;
+}
+
+/* Takes over the reference to `memory`. */
+static Block *adopt(lua_State *L, Context *context, cl_mem memory, size_t capacity, int bin) {
+    Block *block = malloc(sizeof *block);
+    if (!block) {
+        clReleaseMemObject(memory);
+        fail(L, "out of host memory");
+    }
+    *block = (Block){.context = context,
+                     .memory = memory,
+                     .capacity = capacity,
+                     .bin = bin,
+                     .serial = ++context->pool.serials};
+    return block;
+}
+
+static Block *create(lua_State *L, Context *context, size_t capacity, cl_mem_flags flags, int bin) {
+    make_room(L, context, capacity);
+    cl_int status;
+    cl_mem memory = flags & CL_MEM_USE_HOST_PTR
+                        ? host_backed_buffer(context->handle, flags, capacity, &status)
+                        : clCreateBuffer(context->handle, flags, capacity, NULL, &status);
+    if (status != CL_SUCCESS)
+        fail(L, "cannot allocate %zu bytes on the device: %s", capacity, status_name(status));
+    return adopt(L, context, memory, capacity, bin);
+}
+
+static void check_size(lua_State *L, const Context *context, size_t size) {
+    context_require_open(L, context);
+    if (size > context->traits.max_allocation)
+        fail(L, "out of device memory: %zu bytes wanted, and the device's largest buffer has %zu",
+             size, (size_t)context->traits.max_allocation);
+}
+
+Block *block_create(lua_State *L, Context *context, size_t size, cl_mem_flags flags) {
+    check_size(L, context, size);
+    pool_pace(L, context, size, NO_BIN);
+    return hand_out(create(L, context, max_size(size, 1), flags, NO_BIN), size);
+}
+
+Block *block_acquire(lua_State *L, Context *context, size_t size) {
+    Pool *pool = &context->pool;
+    check_size(L, context, size);
+    size_t capacity;
+    int bin = bin_of(size, &capacity);
+    if (!pool->bins[bin]) pool_pace(L, context, capacity, bin);
+    Block *block = pool->bins[bin];
+    if (block) {
+        unlink_idle(pool, block);
+        return hand_out(block, size);
+    }
+    /* On a CPU, memory of our own can have huge pages, and its lack is an error and no abort. */
+    cl_mem_flags flags = CL_MEM_READ_WRITE;
+    if (context->traits.is_cpu && context->traits.shares_memory && size >= HUGE_PAGE)
+        flags |= CL_MEM_USE_HOST_PTR;
+    if (capacity > context->traits.max_allocation || !pool_fits(pool, capacity))
+        return block_create(L, context, size, flags);
+    return hand_out(create(L, context, capacity, flags, bin), size);
+}
+
+Block *block_wrap(lua_State *L, Context *context, cl_mem memory, size_t size) {
+    check_status(L, clRetainMemObject(memory), "retain the buffer");
+    return hand_out(adopt(L, context, memory, 0, NO_BIN), size);
+}
