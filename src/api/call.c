@@ -1,12 +1,12 @@
 /* The one wrapper: it reads arguments, calls and pushes results as a function's row says. */
 #include "api/call.h"
 
-#include <dlfcn.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
 
 #include "api/mailbox.h"
+#include "os/dynamic.h"
 
 /* The upvalue of a function in cl.api. */
 typedef struct Entry {
@@ -217,7 +217,7 @@ static int invoke(lua_State *L) {
 
 void push_api_function(lua_State *L, const Function *function, Mailbox *const *mailbox) {
     Entry *entry = push_scratch(L, sizeof *entry);
-    *entry = (Entry){function, dlsym(RTLD_DEFAULT, function->name), mailbox, .last_input = -1};
+    *entry = (Entry){function, dynamic_find(NULL, function->name), mailbox, .last_input = -1};
     for (; function->parameters[entry->count].name; entry->count++) {
         if (function->parameters[entry->count].role >= OUT_STATUS) continue;
         entry->last_input = entry->count;

@@ -1,13 +1,13 @@
 /* Reading lines through libedit, which is loaded here because linking it would slow every start. */
 #include "cli/line_editor.h"
 
-#include <dlfcn.h>
 #include <locale.h>
 #include <stdlib.h>
 
 #include <histedit.h>
 
 #include "cli/interrupt.h"
+#include "os/dynamic.h"
 
 #define FUNCTIONS(X)                                                                               \
     X(el_init)                                                                                     \
@@ -94,10 +94,9 @@ static int load_history(lua_State *L) {
 }
 
 static void load_library(lua_State *L) {
-    void *library = dlopen(CLUA_LIBEDIT, RTLD_NOW | RTLD_LOCAL);
-#define X(name)                                                                                    \
-    if (!library || !(editor.name = dlsym(library, #name)))                                        \
-        fail(L, "the prompt needs libedit (apt install libedit2): %s", dlerror());
+    void *library =
+        dynamic_open(L, CLUA_LIBEDIT, "the prompt needs libedit (apt install libedit2)");
+#define X(name) editor.name = dynamic_require(L, library, #name);
     FUNCTIONS(X)
 #undef X
 }

@@ -1,5 +1,4 @@
 /* PNG files in memory, through libspng, which is loaded on first use. */
-#include <dlfcn.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -7,6 +6,7 @@
 
 #include "base/options.h"
 #include "image/image.h"
+#include "os/dynamic.h"
 
 #define SPNG_FUNCTIONS(X)                                                                          \
     X(ctx_new);                                                                                    \
@@ -40,12 +40,10 @@ static void release_codec(void *object) {
 static const Class codec_class = {.name = "clua.png_codec", .release = release_codec};
 
 static Codec *push_codec(lua_State *L, int flags) {
-    void *library = dlopen("libspng.so.0", RTLD_NOW);
-    if (!library) fail(L, "PNG files need libspng (apt install libspng0): %s", dlerror());
+    void *library =
+        dynamic_open(L, "libspng.so.0", "PNG files need libspng (apt install libspng0)");
     Codec *codec = object_push(L, &codec_class, sizeof *codec, 0);
-#define X(name)                                                                                    \
-    codec->name = (__typeof__(codec->name))dlsym(library, "spng_" #name);                          \
-    if (!codec->name) fail(L, "PNG files need libspng 0.7 or later: %s", dlerror())
+#define X(name) codec->name = (__typeof__(codec->name))dynamic_require(L, library, "spng_" #name)
     SPNG_FUNCTIONS(X);
 #undef X
     codec->context = codec->ctx_new(flags);

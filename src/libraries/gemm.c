@@ -1,10 +1,9 @@
 /* Batches of matrix products, on CLBlast. */
-#include <dlfcn.h>
-
 #include <clblast_c.h>
 
 #include "graph/members.h"
 #include "libraries/libraries.h"
+#include "os/dynamic.h"
 #include "runtime/profile.h"
 
 /* X(CLBlast's letter, id, one, zero) */
@@ -14,7 +13,8 @@
     X(C, CFLOAT, ((cl_float2){{1, 0}}), ((cl_float2){{0, 0}}))                                     \
     X(Z, CDOUBLE, ((cl_double2){{1, 0}}), ((cl_double2){{0, 0}}))
 
-#define CALL(library, name, ...) ((__typeof__(&name))symbol(L, library, #name))(__VA_ARGS__)
+#define CALL(library, name, ...)                                                                   \
+    ((__typeof__(&name))dynamic_require(L, (library)->handle, #name))(__VA_ARGS__)
 
 typedef struct Clblast {
     Attachment attachment;
@@ -40,22 +40,18 @@ typedef struct Product {
  * library stays loaded. */
 static void release_clblast(Attachment *attachment) {
     void *handle = ((Clblast *)attachment)->handle;
-    __typeof__(&CLBlastClearCache) clear = handle ? dlsym(handle, "CLBlastClearCache") : NULL;
+    __typeof__(&CLBlastClearCache) clear =
+        handle ? dynamic_find(handle, "CLBlastClearCache") : NULL;
     if (clear) clear();
 }
 
 static const Clblast *load_clblast(lua_State *L, Context *context) {
     static const char key = 0;
     Clblast *library = context_attachment(L, context, &key, sizeof *library, release_clblast);
-    if (!library->handle) library->handle = dlopen("libclblast.so.1", RTLD_LAZY | RTLD_LOCAL);
-    if (!library->handle) fail(L, "matmul needs CLBlast (apt install libclblast1): %s", dlerror());
+    if (!library->handle)
+        library->handle =
+            dynamic_open(L, "libclblast.so.1", "matmul needs CLBlast (apt install libclblast1)");
     return library;
-}
-
-static void *symbol(lua_State *L, const Clblast *library, const char *name) {
-    void *address = dlsym(library->handle, name);
-    if (!address) fail(L, "this CLBlast has no %s", name);
-    return address;
 }
 
 /* CLBlast's kernels count in `int`. */
