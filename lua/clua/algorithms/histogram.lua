@@ -33,7 +33,7 @@ end
 ---@return string
 local function edge_type_of(array, info)
   local fits_float = info.size < 4 or info.name == "float"
-  return fits_float and "float" or types.widest_float(array.context.device)
+  return fits_float and "float" or types.widest_float(array.context)
 end
 
 --- The least or the greatest value as an edge. A large integer moves outwards, so that it stays

@@ -90,7 +90,7 @@ local function working_type(left, right, result_type)
   end
   for _, array in ipairs { left, right } do
     if types.is_integer(array.type) and types.info[array.type].size >= 4 then
-      return types.promote(result_type, types.widest_float(array.context.device))
+      return types.promote(result_type, types.widest_float(array.context))
     end
   end
   return types.promote(result_type, "float")

@@ -65,7 +65,7 @@ local function widened(array)
   if types.is_inexact(info_of(array).name) then
     return array.type == "half" and array:astype "float" or array
   end
-  return array:astype(types.widest_float(array.context.device))
+  return array:astype(types.widest_float(array.context))
 end
 
 --- Gives a mean or a variance the type of `array / n`.
@@ -74,7 +74,7 @@ end
 ---@return clua.Array
 local function narrowed(result, array)
   local real = array.context.precision == "double" and "double" or "float"
-  local wanted = types.inexact(array.type, real, types.widest_float(array.context.device))
+  local wanted = types.inexact(array.type, real, types.widest_float(array.context))
   return (result.type == wanted or types.info[wanted].kind == "complex") and result
     or result:astype(wanted)
 end
@@ -122,7 +122,7 @@ end
 ---@param axis? integer
 ---@return clua.Array
 local function shifted_to_zero(array, axis)
-  local info, float = info_of(array), types.info[types.widest_float(array.context.device)]
+  local info, float = info_of(array), types.info[types.widest_float(array.context)]
   if not types.is_integer(info.name) or info.size < float.size or array.size == 0 then
     return array
   end

@@ -38,7 +38,7 @@ end
 ---@return clua.RuleSpec
 local function closed_rule(operator, type_name, context)
   local real = context.precision == "double" and "double" or "float"
-  local lacks_double = types.widest_float(context.device) == "float"
+  local lacks_double = types.widest_float(context) == "float"
   for _ = 1, #types.by_id do
     local rule = rules.specialise(operator, { type_name, type_name }, real, lacks_double)
     if rule.result == rule.operands[1] and rule.result == rule.operands[2] then
@@ -58,8 +58,8 @@ local folds = setmetatable({}, { __mode = "k" })
 ---@param array clua.Array
 ---@return clua.Fold
 function ufuncs.fold_of(ufunc, array)
-  local type_name, precision = array.type, array.context.precision
-  local key = ("%s %s"):format(type_name, precision)
+  local type_name, context = array.type, array.context
+  local key = ("%s %s %s"):format(type_name, context.precision, types.widest_float(context))
   local known = folds[ufunc] and folds[ufunc][key]
   if known then
     return known
@@ -84,7 +84,7 @@ function ufuncs.fold_of(ufunc, array)
       or type_name == "half" and "float"
       or type_name
   end
-  local rule = closed_rule(operator, accumulator, array.context)
+  local rule = closed_rule(operator, accumulator, context)
   local commutes = not operator.specialise and (operator.identity or operator.extreme)
   local fold = {
     rule = rule,

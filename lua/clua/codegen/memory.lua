@@ -17,7 +17,7 @@ function memory.each_lane(width, make, separator)
   return table.concat(parts, separator or ", ")
 end
 
---- CPUs load a vector from any address at full speed.
+--- CPUs load a vector from any address at full speed. Only Clang lets a type lose its alignment.
 ---@param writer clua.Writer
 ---@param type_name string
 ---@return string
@@ -45,8 +45,10 @@ function memory.load(writer, type_name, address)
   local scalar, vector = types.stored(type_name, 1), types.stored(type_name, writer.width)
   if writer.width == 1 then
     return ("*(%s)"):format(address)
-  elseif writer.target.likes_long_runs then
+  elseif writer.target.likes_long_runs and writer.target.steers_cache then
     return ("*(global const %s *)(%s)"):format(unaligned_type(writer, type_name), address)
+  elseif writer.target.likes_long_runs then
+    return ("vload%d(0, %s)"):format(writer.width, address)
   end
   local body = ("if (" .. ALIGNED .. ") return *(global const %s *)at;\nreturn vload%d(0, at);"):format(
     vector,
@@ -68,6 +70,9 @@ function memory.store(writer, type_name, address, value, streaming)
   local scalar, vector = types.stored(type_name, 1), types.stored(type_name, writer.width)
   if writer.width == 1 then
     writer:add("*(%s) = %s;", address, value)
+    return
+  elseif writer.target.likes_long_runs and not writer.target.steers_cache then
+    writer:add("vstore%d(%s, 0, %s);", writer.width, value, address)
     return
   end
   local parameters = ("global %s *at, %s value"):format(scalar, vector)
@@ -170,7 +175,7 @@ end
 ---@param address string
 ---@param unless? string a C condition
 function memory.prefetch(writer, address, unless)
-  if writer.target.likes_long_runs then
+  if writer.target.likes_long_runs and writer.target.steers_cache then
     writer:add(
       "%s__builtin_prefetch(%s, 0, 2);",
       unless and ("if (!(%s)) "):format(unless) or "",

@@ -1,5 +1,6 @@
 --- The types of array operations: their names in OpenCL C, promotion and casts.
 local core = require "clua.core"
+local traits = require "clua.traits"
 
 local types = {}
 
@@ -51,10 +52,10 @@ function types.inexact(name, real, widest)
   return types.is_inexact(name) and name or info[name].size == 8 and (widest or "double") or real
 end
 
----@param device clua.Device
+---@param context clua.Context
 ---@return "float"|"double"
-function types.widest_float(device)
-  return next(device.double_fp_config or {}) and "double" or "float"
+function types.widest_float(context)
+  return traits.of(context).has_double and "double" or "float"
 end
 
 ---@param name string a float or complex type

@@ -91,7 +91,7 @@ local MOST_KEPT = 256
 local function build(context, text, name)
   local known = built[context] or { count = 0 }
   if not known[text] then
-    local options = require("clua.array.generated").options(context.device)
+    local options = require("clua.array.generated").options(context)
     local kernel = context:program({ source = text, options = options }):kernel(name)
     known = known.count < MOST_KEPT and known or { count = 0 }
     known[text], known.count, built[context] = kernel, known.count + 1, known

@@ -4,6 +4,7 @@ local check = require "clua.check"
 local core = require "clua.core"
 local functions = require "clua.compiler.functions"
 local inputs = require "clua.compiler.inputs"
+local traits = require "clua.traits"
 local types = require "clua.codegen.types"
 
 local units = {}
@@ -60,7 +61,8 @@ local MOST_ATTEMPTS = 64
 ---@param request clua.Request
 ---@return clua.Unit
 local function start(request)
-  local device = (request.context or request.default_real == nil and core.default_context() or {}).device
+  local context = request.context or request.default_real == nil and core.default_context()
+  local target = context and traits.of(context)
   local unit = {
     inputs = {},
     sources = 0,
@@ -78,9 +80,9 @@ local function start(request)
     offsets = {},
     local_arrays = {},
     local_bytes = 0,
-    most_local_bytes = device and device.local_mem_size or 0,
+    most_local_bytes = target and target.local_memory_size or 0,
     work = 0,
-    has_double = not (request.lacks_double or device and types.widest_float(device) == "float"),
+    has_double = not request.lacks_double and (not target or target.has_double),
   }
   for key, value in pairs(request) do
     unit[key] = value
