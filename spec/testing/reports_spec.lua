@@ -138,6 +138,15 @@ describe("a report", function()
     support.contains(folder:read "a, b.xml", 'name="passes"')
   end)
 
+  it("that only goes to standard output refuses the name of a file", function()
+    local folder <close> = testing.project { a = 'it("passes", function() end)' }
+    for _, format in ipairs { "TAP", "json" } do
+      local result = testing.run { "-o", format, "-Xoutput", "report", cwd = folder.path }
+      assert.equal(1, result.status)
+      support.contains(result.err, "takes no -Xoutput")
+    end
+  end)
+
   it("escapes only what is not printable UTF-8", function()
     math.randomseed(8)
     local pieces = {

@@ -41,6 +41,8 @@ describe("a file that is loaded more than once", function()
     ["addresses as names"] = "for _, t in ipairs(list) do it(tostring(t), body(t)) end",
     ["blocks of one name"] = 'for _, t in ipairs(list) do describe("same", function() it(t.name, body(t)) end) end',
     ["counted names"] = 'for t in pairs(things) do count = count + 1 it("case " .. count, body(t)) end',
+    ["counted names, by next"] = 'next(things) for i, t in ipairs(list) do it("case " .. i, body(t)) end',
+    ["Penlight keys"] = 'for i, t in ipairs(require("pl.tablex").keys(things)) do it("case " .. i, body(t)) end',
   } do
     it("runs each spec once, in any order of " .. kind, function()
       local result = outcomes_of({ a = THINGS .. loop }, "-j3")
@@ -175,6 +177,13 @@ describe("a run", function()
 
   it("runs a file once if two roots reach it", function()
     assert.equal("ran\n", outcomes_of({ a = PASSES }, "spec", "./spec/a_spec.lua").notes)
+  end)
+
+  it("names only the user's line for a fault that the end of a spec raises", function()
+    local outcomes = outcomes_of({
+      a = [[it("stores", function() cl.checked(false) cl.zeros(1, "uchar"):assign(cl.array { 300 }) end)]],
+    }).outcomes
+    assert.equal("spec/a_spec.lua:5: 300 does not fit uchar", outcomes.stores)
   end)
 
   in_both_modes("names the user's line after a tail call", function(mode)

@@ -48,13 +48,14 @@ function hooks.install(busted, observer)
   local function run_code(descriptor, run, element)
     local status = safe(descriptor, run, element)
     local has_failed = status:failure() or status:error()
-    local problem = settle.faults() or not has_failed and attempted_exit
-    attempted_exit = nil
-    if problem then
-      status:update(safe(descriptor, function()
+    -- A wait outside `safe` would put a line of busted's own before its fault.
+    status:update(safe(descriptor, function()
+      local problem = settle.faults() or not has_failed and attempted_exit
+      attempted_exit = nil
+      if problem then
         error(problem, 0)
-      end, element))
-    end
+      end
+    end, element))
     return status
   end
 

@@ -23,15 +23,16 @@ function identity.assign(element, parent)
   end
 end
 
---- `pairs` visits keys that are objects in the order of their addresses. A name made from a counter
---- in such a loop means another spec in each process, so what the block goes on to declare is
---- marked, and not shared out.
----@param busted table busted's core
-function identity.watch_loops(busted)
+--- `pairs` and `next` visit keys that are objects in the order of their addresses. A name made from
+--- a counter in such a loop means another spec in each process, so what the block goes on to declare
+--- is marked, and not shared out. Call this before loading libraries that keep their own copies of
+--- the two functions, as Penlight does.
+---@param current_block fun(): table?
+function identity.watch_loops(current_block)
   local plain_pairs, plain_next = pairs, next
   local function inspect(map)
-    local block = busted.context.get()
-    if block.clua_declaring and not block.clua_unordered and type(map) == "table" then
+    local block = current_block()
+    if block and block.clua_declaring and not block.clua_unordered and type(map) == "table" then
       for key in plain_next, map do
         block.clua_unordered = block.clua_unordered or not ORDERED_KEYS[type(key)]
       end
@@ -40,6 +41,12 @@ function identity.watch_loops(busted)
   rawset(_G, "pairs", function(map)
     inspect(map)
     return plain_pairs(map)
+  end)
+  rawset(_G, "next", function(map, key)
+    if key == nil then
+      inspect(map)
+    end
+    return plain_next(map, key)
   end)
 end
 

@@ -5,6 +5,8 @@ local fork = require "clua.testing.runner.fork"
 
 local runner = {}
 
+local ONLY_PRINTED = { TAP = true, json = true }
+
 ---@class clua.TestSettings
 ---@field jobs integer
 ---@field timeout number
@@ -22,6 +24,7 @@ local runner = {}
 ---@field relay fun(path: string[], ...) passes on an event that concerns a whole run
 ---@field has_started? boolean
 ---@field is_worker? boolean
+---@field is_shared_out? boolean this worker runs only some of a file's specs
 ---@field redirection? table of standard output, kept from the collector
 ---@field execute_children fun(element: table)
 ---@field run_preludes fun()
@@ -70,6 +73,9 @@ local function hold_back_preludes(suite)
         local options, problem = parse(...)
         if options and not options.help and (tonumber(options["repeat"]) or 0) < 1 then
           return nil, "clua: --repeat needs a count from 1 up"
+        elseif options and ONLY_PRINTED[options.output] and options.Xoutput[1] then
+          return nil,
+            ("clua: -o %s takes no -Xoutput: redirect standard output"):format(options.output)
         end
         suite.options = options
         if options and not options.list then
@@ -228,6 +234,11 @@ function runner.run(settings, arguments)
     require("clua.testing.runner.worker").main(suite, channel, output)
   end
 
+  if settings.jobs > 1 then
+    require("clua.testing.runner.identity").watch_loops(function()
+      return suite.is_shared_out and suite.busted.context.get() or nil
+    end)
+  end
   hold_back_preludes(suite)
   take_over_output(suite)
   override("busted.modules.test_file_loader", function(new_loader)

@@ -1,5 +1,4 @@
 --- A worker of `clua test`: it runs the jobs that it is sent, and reports what happens.
-local identity = require "clua.testing.runner.identity"
 local observer = require "clua.testing.runner.observer"
 
 local worker = {}
@@ -33,9 +32,7 @@ function worker.main(suite, channel, output)
   observer.install(busted, send, function()
     return job --[[@as clua.Job]]
   end)
-  if job and job.shares > 1 then
-    identity.watch_loops(busted)
-  end
+  suite.is_shared_out = job and job.shares > 1
   root.clua_declaring = true
   suite.run_preludes()
   root.clua_declaring = false
