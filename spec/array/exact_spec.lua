@@ -256,6 +256,31 @@ describe("an integer operand is not rounded", function()
     assert.equal(3, cl.histogram(near, 2):sum())
   end)
 
+  it("in a dot product", function()
+    local times, signs = cl.array { 1700000000, 1700000002 }, cl.array { 1.0, -1.0 }
+    assert.equal(-2, times:dot(signs))
+    assert.equal("float[1] {-2.0}", tostring(signs:dot(times:reshape { 1, 2 }, 2)))
+  end)
+
+  it("in a compiled function, beside a Lua float or where it might have been a float", function()
+    local function compute(results, times, floats, limit)
+      for i = 1, #times do
+        local time, float, row = times[i], floats[i], results[i]
+        local either = float > 0 and time or 0.5
+        row[1], row[2] = time == 1700000001.0 and 1 or 0, 1700000001.5 > time and 1 or 0
+        row[3], row[4] = time <= 1700000000.5 and 1 or 0, time ~= 1700000001.5 and 1 or 0
+        row[5], row[6] = time >= limit and 1 or 0, limit == time and 1 or 0
+        row[7], row[8] = either > float and 1 or 0, math.max(time, float) == float and 1 or 0
+        row[9], row[10] = either - float, math.sin(either)
+      end
+    end
+    local times, floats = { 1700000000, 1700000001, 1700000002, 7 }, { 1.7e9, 1.7e9, 1.7e9, -1.0 }
+    local out, expected = cl.zeros({ 4, 10 }, "float"), { {}, {}, {}, {} }
+    cl.kernel(compute)(1, out, times, floats, 1700000001.0)
+    compute(expected, times, floats, 1700000001.0)
+    assert.all_close(expected, out)
+  end)
+
   it("in a compiled function, whose floats are short", function()
     local out, u = cl.zeros({ 2, 3 }, "float"), cl.array { 1700000000, 1700000999 }
     cl.kernel(function(results, times, mean)

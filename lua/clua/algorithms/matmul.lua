@@ -79,23 +79,6 @@ local function by_library(a, b)
   return core.gemm(a, b)
 end
 
---- Half is multiplied in float, and integers that a float would round in double.
----@param left clua.Array
----@param right clua.Array
----@param result_type string
----@return string
-local function working_type(left, right, result_type)
-  if not types.is_inexact(result_type) then
-    return result_type
-  end
-  for _, array in ipairs { left, right } do
-    if types.is_integer(array.type) and types.info[array.type].size >= 4 then
-      return types.promote(result_type, types.widest_float(array.context))
-    end
-  end
-  return types.promote(result_type, "float")
-end
-
 ---@param left clua.Array|table
 ---@param right clua.Array|table
 ---@return clua.Array
@@ -119,7 +102,9 @@ local function arrange_and_multiply(left, right)
   if left.size == 0 or right.size == 0 then
     return left.context:zeros(product.shape, result_type)
   end
-  local working = working_type(left, right, result_type)
+  local working = types.is_inexact(result_type)
+      and types.for_products(left.type, right.type, types.widest_float(left.context))
+    or result_type
   local a = stacked(operands.typed(left, working), product.batch, product.m, product.k)
   local b = stacked(operands.typed(right, working), product.batch, product.k, product.n)
   local result <close> = by_library(a, b) or by_reduction(a, b, product)

@@ -181,11 +181,16 @@ function reductions.dot(a, b, axis)
     check.fail("dot needs equal shapes, or an axis; got %s and %s", shapes[1], shapes[2])
   end
   local common = types.promote(info_of(a).name, info_of(b).name)
-  local wide = common == "half" and "float"
-    or not types.is_inexact(common)
-      and (types.info[common].kind == "unsigned" and "ulong" or "long")
-  local total = reductions.sum((wide and a:astype(wide) or a) * b, axis)
-  return axis and common == "half" and total:astype "half" or total
+  if not types.is_inexact(common) then
+    local wide = types.info[common].kind == "unsigned" and "ulong" or "long"
+    return reductions.sum(a:astype(wide) * b, axis)
+  end
+  local wide = types.for_products(a.type, b.type, types.widest_float(a.context))
+  if wide == common then
+    return reductions.sum(a * b, axis)
+  end
+  local total = reductions.sum(a:astype(wide) * b, axis)
+  return axis and total:astype(common) or total
 end
 
 return reductions

@@ -119,4 +119,19 @@ function types.mask(name, width)
   return vector(SIGNED[info[IN_REGISTERS[name] or name].size // info[name].lanes], width)
 end
 
+--- The type in which a sum of products with a float or complex result is computed: half in float,
+--- and integers that a float would round in the widest one.
+---@param a string
+---@param b string
+---@param widest string the device's widest float
+---@return string
+function types.for_products(a, b, widest)
+  for _, name in ipairs { a, b } do
+    if types.is_integer(name) and types.info[name].size >= 4 then
+      return types.promote(types.promote(a, b), widest)
+    end
+  end
+  return types.promote(types.promote(a, b), "float")
+end
+
 return types

@@ -64,7 +64,8 @@ function arithmetic.by_kind(scope, operation, a, b)
   if a.kind ~= "number" and b.kind ~= "number" then
     return operation(scope, a, b)
   end
-  local are_floats = a.kind == "float" or b.kind == "float"
+  local are_floats = (a.kind == "float" or b.kind == "float")
+    and not (precision.hides_digits(scope, a) or precision.hides_digits(scope, b))
   local tests, as_integers, as_floats = {}, {}, {}
   for index, value in ipairs { a, b } do
     value = are_floats and value or storage.simple(scope, value)
@@ -221,14 +222,20 @@ local function c_comparison(a, symbol, b)
   )
 end
 
---- Whether every integer that the value may be is also a float.
+--- Whether the value is a constant among the integers' range that the function's floats would round.
 ---@param scope clua.Scope
 ---@param value clua.Value
 ---@return boolean
-local function fits_float(scope, value)
-  local limit = 1 << (scope.unit.real == "float" and 24 or 53)
-  return not value.low or value.low >= -limit and value.high <= limit
+local function is_long_constant(scope, value)
+  local constant = value.constant
+  return scope.unit.real == "float"
+    and math.type(constant) == "float"
+    and math.abs(constant) < 2 ^ 63
+    and ("f"):unpack(("f"):pack(constant)) ~= constant
 end
+
+--- For a number between two integers, the comparison that gives the same with the lower of them.
+local WITH_FLOOR = { ["<"] = "<=", ["<="] = "<=", [">"] = ">", [">="] = ">" }
 
 ---@param scope clua.Scope
 ---@param symbol string
@@ -244,17 +251,24 @@ local function compare_numbers(scope, symbol, a, b)
       add_facts(facts[outcome], b, COMPARISONS[holding][2], a)
     end
     return result
-  elseif fits_float(scope, a) and fits_float(scope, b) then
+  elseif a.kind == "float" and b.kind == "integer" then
+    return compare_numbers(scope, COMPARISONS[symbol][2], b, a)
+  elseif a.kind == "integer" and is_long_constant(scope, b) then
+    local floor = assert(arithmetic.fold(scope, math.floor, { b }))
+    if floor.constant == b.constant then
+      return compare_numbers(scope, symbol, a, floor)
+    elseif WITH_FLOOR[symbol] then
+      return compare_numbers(scope, WITH_FLOOR[symbol], a, floor)
+    end
+    return compare_numbers(scope, symbol, a, convert.literal(scope, 0.5)) -- equals no integer either
+  elseif precision.fits_float(scope, a) and precision.fits_float(scope, b) then
     return c_comparison(convert.to_float(scope, a), symbol, convert.to_float(scope, b))
   elseif a.kind == "number" or b.kind == "number" then
     return arithmetic.by_kind(scope, function(_, x, y)
       return compare_numbers(scope, symbol, x, y)
     end, a, b)
-  elseif a.kind == "float" then
-    return compare_numbers(scope, COMPARISONS[symbol][2], b, a)
   end
-  local order = values.of("float", ("%s(%s, %s)"):format(scope:helper "order", a.code, b.code))
-  return c_comparison(order, symbol, convert.literal(scope, 0))
+  return c_comparison(precision.order(scope, a, b), symbol, convert.literal(scope, 0))
 end
 
 --- `==` and `~=` on anything but two numbers.

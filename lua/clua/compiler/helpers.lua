@@ -14,6 +14,7 @@ local DEFINITIONS = {
   number = "typedef struct { long integer; $F real; bool is_integer; } $number;",
   of_integer = "$number $of_integer(long a) { return ($number){ a, ($F)a, true }; }",
   of_float = "$number $of_float($F a) { return ($number){ convert_long_sat(a), a, false }; }",
+  as_double = "double $as_double($number a) { return a.is_integer ? (double)a.integer : a.real; }",
   of_whole = [[
 $number $of_whole($F a) {
     return ($number){ convert_long_sat(a), a, a >= -0x1p63f && a < 0x1p63f };

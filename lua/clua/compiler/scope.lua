@@ -175,9 +175,10 @@ end
 
 --- The C name of one of clua.compiler.helpers.
 ---@param name string
+---@param real? string its float type, by default the function's
 ---@return string
-function Scope:helper(name)
-  local helper = helpers.get(name, self.unit.real)
+function Scope:helper(name, real)
+  local helper = helpers.get(name, real or self.unit.real)
   for _, text in ipairs(helper.texts) do
     self:need(text)
   end
