@@ -240,6 +240,13 @@ for _, mode in ipairs { "checked", "unchecked" } do
   end)
 end
 
+it("views overlap in a kernel that has a parameter of its own name", function()
+  local x = cl.array { 1, 2, 3 }
+  local source = "kernel void sum(global int *sum, global int *x) { sum[1] += 1; x[0] += 10; }"
+  cl.program(source).sum(1, x, x[{ { 2, 3 } }])
+  assert.same({ 1, 13, 3 }, x:totable())
+end)
+
 describe("a table that holds one row twice", function()
   local in_c = cl.program "kernel void second(global int *x) { x[2] += x[0]; }"
   local in_lua = cl.kernel(function(rows)

@@ -129,13 +129,15 @@ local function with_offsets(kernel)
   local programs = require "clua.program"
   local declarations, arguments, parameters = {}, {}, {}
   for position, parameter in ipairs(kernel.parameters) do
-    declarations[position], parameters[position] = parameter.declaration, parameter
-    arguments[position] = parameter.name
+    -- A parameter may have the kernel's own name, which it would hide from the call.
+    local name = "clua_argument_" .. position
+    declarations[position] = parameter.declaration:sub(1, -#parameter.name - 1) .. name
+    arguments[position], parameters[position] = name, parameter
     if parameter.kind == "pointer" then
       arguments[position] = ("(__typeof__(%s))((%s char *)%s + clua_offsets[%d])"):format(
-        parameter.name,
+        name,
         parameter.space,
-        parameter.name,
+        name,
         position - 1
       )
     end
