@@ -1,6 +1,7 @@
 --- Devices of PoCL servers. The transport is PoCL-Remote's; this sets it up and covers its defects.
 local check = require "clua.check"
 local core = require "clua.core"
+local traits = require "clua.traits"
 
 local remote = {}
 
@@ -35,7 +36,7 @@ end
 ---@param list string
 function remote.request(list)
   parse(list)
-  core.set_variable("CLUA_REMOTE", list)
+  core.set_environment("CLUA_REMOTE", list)
 end
 
 --- One server that is down hides the devices of all, so each is tried first.
@@ -44,14 +45,14 @@ local function configure_driver(servers)
   for index, server in ipairs(servers) do
     local address, reason = core.reach_server(server.host, server.port)
     server.address = address or check.fail("cannot reach the server %s: %s", server.name, reason)
-    core.set_variable(
+    core.set_environment(
       ("POCL_REMOTE%d_PARAMETERS"):format(index - 1),
       ("%s:%s/%s"):format(address, server.port, server.device)
     )
   end
-  core.set_variable("POCL_DEVICES", ("remote"):rep(#servers, " "))
-  core.set_variable("POCL_DISCOVERY", "0")
-  assert(core.guard_input(io.stdin))
+  core.set_environment("POCL_DEVICES", ("remote"):rep(#servers, " "))
+  core.set_environment("POCL_DISCOVERY", "0")
+  assert(core.hide_input(io.stdin))
 end
 
 --- The driver reads its settings once, so this happens once.
@@ -76,7 +77,9 @@ function remote.devices(list)
   servers = servers or connect(list)
   local devices = {}
   for _, device in ipairs(core.devices()) do
-    devices[#devices + 1] = device.version:find "pocl%-remote" and device or nil
+    if traits.of(device).is_remote then
+      devices[#devices + 1] = device
+    end
   end
 
   if #devices ~= #servers then

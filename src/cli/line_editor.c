@@ -6,8 +6,8 @@
 
 #include <histedit.h>
 
-#include "cli/interrupt.h"
 #include "os/dynamic.h"
+#include "os/interrupt.h"
 
 #define FUNCTIONS(X)                                                                               \
     X(el_init)                                                                                     \

@@ -1,33 +1,16 @@
 /* The clua command: a Lua state with clua loaded. The commands themselves are in clua.cli. */
-#include <fcntl.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <unistd.h>
 
 #include <lualib.h>
 
 #include "base/modules.h"
-#include "cli/interrupt.h"
 #include "cli/line_editor.h"
 #include "clua.h"
+#include "os/command.h"
+#include "os/interrupt.h"
 
 /* core.line_editor(): nothing unless a terminal is attached. */
-static int line_editor(lua_State *L) { return isatty(STDIN_FILENO) ? line_editor_open(L) : 0; }
-
-static pid_t guarded_process;
-
-static void fail_early_exit(void) {
-    if (guarded_process != getpid()) return;
-    fflush(NULL);
-    fputs("clua: the process exited before the run was over\n", stderr);
-    _exit(1);
-}
-
-/* core.guard_exit(on): while it is on, this process cannot exit with success. */
-static int guard_exit(lua_State *L) {
-    guarded_process = lua_toboolean(L, 1) ? getpid() : 0;
-    return 0;
-}
+static int line_editor(lua_State *L) { return command_has_terminal() ? line_editor_open(L) : 0; }
 
 static int run(lua_State *L) {
     char **arguments = lua_touserdata(L, 1);
@@ -38,7 +21,7 @@ static int run(lua_State *L) {
     module_push(L, "clua.core");
     lua_pushcfunction(L, line_editor);
     lua_setfield(L, -2, "line_editor");
-    lua_pushcfunction(L, guard_exit);
+    lua_pushcfunction(L, command_guard_exit);
     lua_setfield(L, -2, "guard_exit");
     lua_newtable(L);
     for (int i = 0; arguments[i]; i++) {
@@ -49,26 +32,9 @@ static int run(lua_State *L) {
     return 1;
 }
 
-/* Lua's print ignores a full device, and so would the exit status. */
-static void fail_if_output_was_lost(void) {
-    if (fflush(stdout) == 0 && !ferror(stdout)) return;
-    fputs("clua: cannot write to standard output\n", stderr);
-    fflush(NULL);
-    _exit(1);
-}
-
-/* Otherwise the next file to be opened would take the descriptor, and get the output. */
-static void keep_closed_output_unwritable(void) {
-    if (fcntl(STDOUT_FILENO, F_GETFD) >= 0) return;
-    int stand_in = open("/dev/null", O_RDONLY);
-    if (stand_in == STDIN_FILENO) dup2(stand_in, STDOUT_FILENO);
-}
-
 int main(int argc, char **argv) {
     (void)argc;
-    keep_closed_output_unwritable();
-    atexit(fail_early_exit);
-    atexit(fail_if_output_was_lost);
+    command_start();
     interrupt_set(INTERRUPT_EXITS);
     lua_State *L = luaL_newstate();
     if (!L) {

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "os/c_locale.h"
+
 /* VkFFT makes its kernels as large as the device allows. With a CPU's limits they take seconds to
  * compile, and some crash PoCL, so it is shown no more than a GPU has. */
 static cl_int modest_device_info(cl_device_id device, cl_device_info what, size_t size, void *value,
@@ -82,12 +84,9 @@ static cl_mem *scratch_slot(const Vkfft *plan) {
     return settings->allocateTempBuffer ? settings->tempBuffer : NULL;
 }
 
-static VkFFTResult initialise(Vkfft *plan) {
-    locale_t plain = newlocale(LC_ALL_MASK, "C", NULL), before = uselocale(plain);
-    VkFFTResult result = initializeVkFFT(&plan->application, settings_for(plan));
-    uselocale(before);
-    freelocale(plain);
-    return result;
+static int initialise(void *argument) {
+    Vkfft *plan = argument;
+    return (int)initializeVkFFT(&plan->application, settings_for(plan));
 }
 
 /* PoCL 7's default way of running work-groups gives wrong results for some of VkFFT's kernels. The
@@ -108,10 +107,10 @@ int vkfft_create(Vkfft **plan, cl_context context, cl_device_id device,
     if (!made) return VKFFT_ERROR_MALLOC_FAILED;
     *made = (Vkfft){.transform = *transform, .context = context, .device = device};
     avoid_miscompilation(device);
-    VkFFTResult result = initialise(made);
+    int result = call_in_c_locale(initialise, made);
     if (result != VKFFT_SUCCESS) {
         free(made);
-        return (int)result;
+        return result;
     }
     /* An idle plan should not hold a copy's worth of memory, so each run lends it that. */
     cl_mem *scratch = scratch_slot(made);

@@ -7,12 +7,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include <xxhash.h>
 
 #include "base/options.h"
 #include "os/files.h"
+#include "os/parts.h"
 
 const char *check_path(lua_State *L) {
     size_t length;
@@ -85,18 +85,6 @@ static int touch(lua_State *L) {
     return luaL_fileresult(L, utimensat(AT_FDCWD, path, NULL, 0) == 0, path);
 }
 
-/* core.unique_suffix(): differs between all Lua states that run at the same time. */
-static int unique_suffix(lua_State *L) {
-    lua_pushfstring(L, "%d-%p", (int)getpid(), (void *)L);
-    return 1;
-}
-
-static int sleep_seconds(lua_State *L) {
-    double seconds = check_number(L, 1, "the time to sleep");
-    if (seconds > 0) usleep((useconds_t)(seconds * 1e6));
-    return 0;
-}
-
 void files_open(lua_State *L) {
     static const luaL_Reg functions[] = {{"hash", hash},
                                          {"stat", file_status},
@@ -104,8 +92,6 @@ void files_open(lua_State *L) {
                                          {"make_directory", make_directory},
                                          {"real_path", real_path},
                                          {"touch", touch},
-                                         {"sleep", sleep_seconds},
-                                         {"unique_suffix", unique_suffix},
                                          {0}};
     luaL_setfuncs(L, functions, 0);
 }

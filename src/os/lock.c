@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "os/files.h"
+#include "os/parts.h"
 
 /* The holder before us may have replaced or removed the file, so a lock only counts if the path
  * still leads to it. Returns the descriptor, or -1 and sets errno. */

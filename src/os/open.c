@@ -1,7 +1,11 @@
-#include "os/files.h"
+#include "os/parts.h"
 
 void open_os(lua_State *L) {
     files_open(L);
     replace_open(L);
     lock_open(L);
+    capture_open(L);
+    process_open(L);
+    server_open(L);
+    watchdog_open(L);
 }

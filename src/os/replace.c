@@ -16,6 +16,7 @@
 #include <linux/magic.h>
 
 #include "os/files.h"
+#include "os/parts.h"
 
 enum { MOST_LINKS = 40, FIRST_PIECE = 2 };
 

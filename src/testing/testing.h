@@ -3,8 +3,6 @@
 
 #include "base/base.h"
 
-void worker_open(lua_State *L);
-void capture_open(lua_State *L);
 void byte_order_open(lua_State *L);
 void settle_open(lua_State *L);
 void overlay_open(lua_State *L);

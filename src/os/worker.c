@@ -1,10 +1,11 @@
-/* The processes of `clua test`. A worker is forked before any OpenCL call, since a driver's threads
+/* A worker is forked before any OpenCL call, since a driver's threads
  * do not survive a fork, and talks to its supervisor over a socket. */
+#include "os/worker.h"
+
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -13,14 +14,13 @@
 
 #include "base/options.h"
 #include "base/state.h"
-#include "launch/fence.h"
-#include "testing/testing.h"
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGABRT, SIGFPE, SIGTRAP, SIGTERM};
 
 /* For the signal handlers. */
-static struct sigaction displaced[NSIG];
+static struct sigaction earlier_actions[NSIG];
 static const State *worker_state;
+static FindOverrun *overrun_buffer;
 static int supervisor;
 static volatile sig_atomic_t interrupted;
 
@@ -33,29 +33,35 @@ static bool send_all(int socket, const char *bytes, size_t size) {
     return true;
 }
 
-/* Sends the line "!KERNELS\tBUFFER". Drivers put their handlers in front, and pass signals on. */
-static void say_last_words(int number, siginfo_t *info, void *unused) {
+/* Tells the supervisor which kernels were queued and which buffer was overrun, as the line
+ * "!KERNELS\tBUFFER", and lets the signal end the worker. A driver may install a handler of its own
+ * in front of this one, which passes the signal on. */
+static void report_crash(int number, siginfo_t *info, void *unused) {
     (void)unused;
-    const char *buffer = fence_first_hit();
-    const char *words[] = {"\n!", worker_state->in_flight, "\t", buffer ? buffer : "", "\n"};
-    for (size_t i = 0; i < COUNT_OF(words); i++) send_all(supervisor, words[i], strlen(words[i]));
-    sigaction(number, &displaced[number], NULL);
+    const char *buffer = overrun_buffer();
+    const char *pieces[] = {"\n!", worker_state->in_flight, "\t", buffer ? buffer : "", "\n"};
+    for (size_t i = 0; i < COUNT_OF(pieces); i++)
+        send_all(supervisor, pieces[i], strlen(pieces[i]));
+    sigaction(number, &earlier_actions[number], NULL);
     bool repeats_by_itself = info->si_code > 0 && number != SIGTRAP;
     if (!repeats_by_itself) raise(number);
 }
 
-static void stay_quiet(int number) { (void)number; }
+static void ignore_signal(int number) { (void)number; }
 
 static void become_worker(lua_State *L, int socket, pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     worker_state = state_get(L);
+    overrun_buffer = *(FindOverrun **)lua_touserdata(L, lua_upvalueindex(1));
     supervisor = socket;
-    struct sigaction action = {.sa_sigaction = say_last_words, .sa_flags = SA_SIGINFO};
+    struct sigaction action = {.sa_sigaction = report_crash, .sa_flags = SA_SIGINFO};
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
-        sigaction(fatal_signals[i], &action, &displaced[fatal_signals[i]]);
-    /* Ctrl-C reaches the supervisor too, which then ends us. Children would inherit SIG_IGN. */
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = stay_quiet, .sa_flags = SA_RESTART}, NULL);
+        sigaction(fatal_signals[i], &action, &earlier_actions[fatal_signals[i]]);
+    /* Ctrl-C reaches the supervisor too, which then ends the worker. SIG_IGN is no use here,
+     * because the processes that a spec starts would inherit it. */
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = ignore_signal, .sa_flags = SA_RESTART},
+              NULL);
 }
 
 static void note_interrupt(int number) { interrupted = number; }
@@ -145,19 +151,7 @@ static int wait_for_worker(lua_State *L) {
     return 2;
 }
 
-/* core.set_environment(name, value) */
-static int set_environment(lua_State *L) {
-    if (setenv(luaL_checkstring(L, 1), luaL_checkstring(L, 2), true) != 0)
-        fail(L, "cannot set an environment variable: %m");
-    return 0;
-}
-
-static int process_id(lua_State *L) {
-    lua_pushinteger(L, getpid());
-    return 1;
-}
-
-void worker_open(lua_State *L) {
+void worker_open(lua_State *L, FindOverrun *find_overrun) {
     static const luaL_Reg functions[] = {{"fork", fork_worker},
                                          {"send", send_text},
                                          {"receive", receive_text},
@@ -165,8 +159,7 @@ void worker_open(lua_State *L) {
                                          {"hang_up", hang_up},
                                          {"stop_worker", stop_worker},
                                          {"wait_for_worker", wait_for_worker},
-                                         {"set_environment", set_environment},
-                                         {"process_id", process_id},
                                          {0}};
-    luaL_setfuncs(L, functions, 0);
+    *(FindOverrun **)push_scratch(L, sizeof find_overrun) = find_overrun;
+    luaL_setfuncs(L, functions, 1);
 }

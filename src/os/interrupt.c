@@ -1,4 +1,4 @@
-#include "cli/interrupt.h"
+#include "os/interrupt.h"
 
 #include <signal.h>
 #include <string.h>

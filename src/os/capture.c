@@ -1,11 +1,11 @@
-/* Getting at what drivers write: a kernel's printf goes straight to descriptor 1, and Oclgrind's
- * log to a path. */
+/* Captures what drivers write. A kernel's printf goes straight to descriptor 1, and Oclgrind
+ * writes its log to a path. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
 
 #include "base/object.h"
-#include "testing/testing.h"
+#include "os/parts.h"
 
 typedef struct Redirection {
     Object object;
@@ -57,11 +57,10 @@ static int empty_file(lua_State *L) {
 }
 
 void capture_open(lua_State *L) {
-    lua_pushcfunction(L, empty_file);
-    lua_setfield(L, -2, "empty_file");
+    static const luaL_Reg functions[] = {{"redirect_output", redirect_output},
+                                         {"path_of_file", path_of_file},
+                                         {"empty_file", empty_file},
+                                         {0}};
     class_register(L, &redirection_class);
-    lua_pushcfunction(L, redirect_output);
-    lua_setfield(L, -2, "redirect_output");
-    lua_pushcfunction(L, path_of_file);
-    lua_setfield(L, -2, "path_of_file");
+    luaL_setfuncs(L, functions, 0);
 }

@@ -1,7 +1,5 @@
 /* When a PoCL server dies, clFinish reports success and work on the other servers hangs inside the
  * driver, where no error can be raised. So a thread watches the driver's own connection. */
-#include "remote/watch.h"
-
 #include <dirent.h>
 #include <fcntl.h>
 #include <netdb.h>
@@ -16,7 +14,9 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include "base/object.h"
 #include "base/options.h"
+#include "os/parts.h"
 
 /* A machine that vanishes closes nothing, so silence this long counts as its loss. */
 enum { SILENT_SECONDS = 15 };
@@ -37,7 +37,7 @@ static bool leads_to(int descriptor, const char *address, const char *port) {
            strcmp(host, address) == 0 && strcmp(service, port) == 0;
 }
 
-/* A descriptor of our own, because the driver closes its when it tries to reconnect. */
+/* Duplicates the driver's socket, because the driver closes its own when it tries to reconnect. */
 static int share_connection(const char *address, const char *port) {
     DIR *descriptors = opendir("/proc/self/fd");
     int shared = -1;
@@ -79,13 +79,15 @@ static void *keep_watch(void *argument) {
 }
 
 /* The script can reach its end, believing clFinish, before the thread has woken. */
-static void last_look(int status, void *argument) {
+static void check_at_exit(int status, void *argument) {
     const Watch *watch = argument;
     (void)status;
     if (watch->process == getpid()) exit_if_lost(watch, 0);
 }
 
-int watch_server(lua_State *L) {
+/* core.watch_server(address, port, name): from now on, the loss of that server ends the process
+ * with an error. Returns whether the driver has a connection to it. */
+static int watch_server(lua_State *L) {
     const char *address = check_string(L, 1, "an address", NULL),
                *port = check_string(L, 2, "a port", NULL);
     const char *name = check_string(L, 3, "a name", NULL);
@@ -97,7 +99,7 @@ int watch_server(lua_State *L) {
     if (started) {
         notice_silence(watch->socket);
         pthread_detach(thread);
-        on_exit(last_look, watch);
+        on_exit(check_at_exit, watch);
     } else {
         free(watch);
     }
@@ -122,9 +124,10 @@ static void cancel_deadline(void *object) {
     if (deadline->is_set) timer_delete(deadline->timer);
 }
 
-const Class deadline_class = {.name = "clua.deadline", .release = cancel_deadline};
+static const Class deadline_class = {.name = "clua.deadline", .release = cancel_deadline};
 
-int start_deadline(lua_State *L) {
+/* core.deadline(seconds, message): ends the process with the message, unless closed in time. */
+static int start_deadline(lua_State *L) {
     struct itimerspec time = {.it_value.tv_sec = check_integer(L, 1, "the seconds")};
     const char *message = check_string(L, 2, "a message", NULL);
     Deadline *deadline = object_push(L, &deadline_class, sizeof *deadline, 0);
@@ -136,4 +139,11 @@ int start_deadline(lua_State *L) {
     if (!deadline->is_set || timer_settime(deadline->timer, 0, &time, NULL) != 0)
         fail(L, "cannot start a timer");
     return 1;
+}
+
+void watchdog_open(lua_State *L) {
+    static const luaL_Reg functions[] = {
+        {"watch_server", watch_server}, {"deadline", start_deadline}, {0}};
+    class_register(L, &deadline_class);
+    luaL_setfuncs(L, functions, 0);
 }

@@ -1,24 +1,16 @@
-/* The parts of using PoCL-Remote that Lua cannot do. clua.remote says when and why. */
+/* What has to happen before PoCL-Remote connects to a server. clua.remote calls it. */
 #include <errno.h>
 #include <fcntl.h>
 #include <netdb.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/options.h"
-#include "remote/watch.h"
+#include "os/parts.h"
 
 enum { CONNECT_SECONDS = 5 };
-
-static int set_variable(lua_State *L) {
-    return luaL_fileresult(
-        L,
-        setenv(check_string(L, 1, "a name", NULL), check_string(L, 2, "a value", NULL), true) == 0,
-        NULL);
-}
 
 /* Returns 0 or an errno. */
 static int try_connecting(const struct addrinfo *address) {
@@ -52,9 +44,10 @@ static int reach_server(lua_State *L) {
     return 2;
 }
 
-/* core.guard_input(): PoCL-Remote's client reads descriptor 0, where it swallows input and hangs at
- * its end. That becomes a pipe on which nothing happens, and Lua's stdin moves to another. */
-static int guard_input(lua_State *L) {
+/* core.hide_input(io.stdin): PoCL-Remote's client reads descriptor 0, where it swallows input and
+ * hangs at its end. So descriptor 0 becomes an idle pipe, and Lua's stdin moves to another
+ * descriptor. */
+static int hide_input(lua_State *L) {
     luaL_Stream *stream = luaL_checkudata(L, 1, LUA_FILEHANDLE);
     int idle[2], moved = fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
     FILE *file = moved < 0 ? NULL : fdopen(moved, "r");
@@ -62,11 +55,8 @@ static int guard_input(lua_State *L) {
     return luaL_fileresult(L, pipe(idle) == 0 && dup2(idle[0], STDIN_FILENO) >= 0, NULL);
 }
 
-void open_remote(lua_State *L) {
+void server_open(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"set_variable", set_variable}, {"reach_server", reach_server},
-        {"guard_input", guard_input},   {"watch_server", watch_server},
-        {"deadline", start_deadline},   {0}};
-    class_register(L, &deadline_class);
+        {"reach_server", reach_server}, {"hide_input", hide_input}, {0}};
     luaL_setfuncs(L, functions, 0);
 }
