@@ -1,6 +1,7 @@
 -- Timing, peers and tables for the suites.
 local cl = require "clua"
-local clock = require("clua.core").clock
+
+local clock = cl.clock
 
 local harness = {}
 
@@ -22,7 +23,9 @@ function harness.time(work)
     local start = clock()
     work()
     cl.finish()
-    times[#times + 1] = run > 2 and clock() - start or nil
+    if run > 2 then
+      times[#times + 1] = clock() - start
+    end
     spent = spent + (times[#times] or 0)
     if #times >= 3 and spent > 0.25 then
       break

@@ -1,7 +1,8 @@
 -- Times one call of each kind of public function at three sizes, and prints "NAME@SIZE SECONDS". The
 -- sweep suite runs it as a script, as a spec and in a host.
 local cl = require "clua"
-local clock = require("clua.core").clock
+
+local clock = cl.clock
 
 local CALLS = [[
 cl.zeros(n)
@@ -82,7 +83,9 @@ for _, shape in ipairs { { 30, 35 }, { 900, 1120 }, { 3000, 3360 } } do
     print(
       ("%s@%d %g"):format(source, n, best_seconds(load("return " .. source, source, "t", names)))
     )
-    names.list = not source:find "list" and names.list or nil -- a large heap slows each collection
+    if source:find "list" then
+      names.list = nil -- a large heap slows each collection
+    end
   end
 end
 os.remove(names.path)

@@ -36,7 +36,9 @@ harness.compare(
   harness.is_gpu and 0.95 or nil
 )
 local counted = { table.unpack(large) }
-counted[#counted + 1] = harness.is_gpu and small or nil
+if harness.is_gpu then
+  counted[#counted + 1] = small
+end
 harness.verdict("geometric mean", "", expressions.geometric_mean(counted), expressions.MEAN_TARGET)
 harness.compare(
   ("heat step, %d x %d"):format(PLATE, PLATE),

@@ -3,7 +3,7 @@ local cl = require "clua"
 local core = require "clua.core"
 local harness = require "bench.harness"
 
-local clock = core.clock
+local clock = cl.clock
 
 local program = cl.program { files = { "bench/suites/compiler.cl" } }
 local scale = harness.is_gpu and 8 or 1

@@ -1,5 +1,5 @@
 -- Whole runs of 40 specs, each with its own small program: `clua test` beside PyOpenCL under pytest.
-local clock = require("clua.core").clock
+local cl = require "clua"
 local files = require "clua.files"
 local harness = require "bench.harness"
 
@@ -56,9 +56,9 @@ local function time_run(command, cache)
     harness.device_type,
     command
   )
-  local start = clock()
+  local start = cl.clock()
   local passed = os.execute(line)
-  local seconds = clock() - start
+  local seconds = cl.clock() - start
   assert(passed, files.read(folder .. "/log"))
   return seconds
 end

@@ -1,55 +1,53 @@
---- The public module. Each area lists its own names in an `exports` module, and is loaded only when
---- one of them is used, which keeps start-up short.
+--- Builds the public module from the list in clua.names.
+local complex = require "clua.array.complex"
 local core = require "clua.core"
+local names = require "clua.names"
+local operators = require "clua.codegen.operators"
 
 ---@class clua
 ---@field [string] any
-local cl = { version = core.version }
+local cl = {}
 
----@type table<string, fun(): any>
-local deferred = {}
-
----@class clua.Exporter
-local export = { cl = cl }
-
---- A function that loads `module` when it is first called.
----@param module string
----@param name string
----@return function
-function export.lazy(module, name)
-  local target
-  return function(...)
-    target = target or require(module)[name]
-    return target(...)
+---@param target table
+---@param members table<string, any>
+local function add(target, members)
+  for name, member in pairs(members) do
+    target[name] = member
   end
 end
 
---- Adds `ctx:name(...)`, and `cl.name(...)` for the default context.
----@param name string
----@param method function
-function export.constructor(name, method)
-  core.methods.context[name] = method
+add(cl, names.module)
+add(cl, names.of_arrays)
+add(core.methods.array, names.of_arrays)
+add(core.metatables.array, names.array_metamethods)
+add(core.methods.context, names.of_contexts)
+for name, method in pairs(names.of_contexts) do
   cl[name] = core.on_default(method)
 end
-
---- Adds `cl.name`, whose value is made when it is first read.
----@param name string
----@param make fun(): any
-function export.deferred(name, make)
-  deferred[name] = make
+for class, methods in pairs(names.methods) do
+  add(core.methods[class], methods)
 end
-
-for name, method in pairs(core.constructors) do
-  export.constructor(name, method)
+for class in names.with_handles:gmatch "%S+" do
+  core.fields[class].handle = core.handle_of
 end
-
-for _, name in ipairs(core.module_names) do
-  if name:find "%.exports$" then
-    require(name)(export)
+for name in names.on_the_device:gmatch "%S+" do
+  cl[name] = function()
+    core.raise(("cl.%s works only in a function that is compiled for the device"):format(name))
   end
 end
 
--- Last, so that no area can add a function that goes unguarded.
+for name, operator in pairs(operators) do
+  local ufunc = core.ufunc(name, operator.arity, operator)
+  cl[name], core.methods.array[name] = ufunc, ufunc
+  if operator.metamethod then
+    core.metatables.array[operator.metamethod] = core.metamethod(ufunc)
+  end
+end
+cl.complex = complex.constructor(cl.complex)
+
+core.eager(os.getenv "CLUA_EAGER" == "1")
+
+-- A guard checks each call against its signature. They come last, so that every function has one.
 core.guard_all(cl, "cl", 0)
 for class, methods in pairs(core.methods) do
   core.guard_all(methods, class, 1)
@@ -59,14 +57,14 @@ core.metatables.queue.__call = core.guard(core.metatables.queue.__call, "cl", "q
 
 return setmetatable(cl, {
   __index = function(_, name)
-    if deferred[name] then
-      cl[name] = deferred[name]()
+    if names.submodules[name] then
+      cl[name] = require(names.submodules[name])
     end
     return rawget(cl, name)
   end,
   __pairs = function()
-    for name in pairs(deferred) do
-      local _ = cl[name]
+    for name, module in pairs(names.submodules) do
+      cl[name] = rawget(cl, name) or require(module)
     end
     return next, cl
   end,

@@ -142,6 +142,7 @@ return {
     buffer = S[23],
     capture_printf = { "action", "context" },
     checked = { "on" },
+    clock = {},
     complex = S[26],
     concat = S[27],
     context = S[30],

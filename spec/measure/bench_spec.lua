@@ -2,6 +2,21 @@ local cl = require "clua"
 local json = require "dkjson"
 local support = require "spec.support"
 
+describe("cl.clock", function()
+  it("counts seconds, also while the process waits", function()
+    local start = cl.clock()
+    require("clua.core").sleep(0.01)
+    assert.is_true(cl.clock() - start >= 0.01)
+  end)
+
+  it("needs no OpenCL driver", function()
+    local folder <close> = support.folder()
+    local script = 'print(math.type(require("clua").clock()))'
+    local result = support.clua { "-e", script, env = { OCL_ICD_VENDORS = folder.path } }
+    assert.equal("float\n", support.succeeds(result))
+  end)
+end)
+
 describe("cl.bench", function()
   local a = cl.ones(1 << 16)
 

@@ -4,6 +4,10 @@
 ---@class clua
 local cl = {}
 
+--- Seconds on a clock that never goes back, from an arbitrary start. It does not wait for the device.
+---@return number
+function cl.clock() end
+
 --- Times a function on the device, after warming it up.
 ---@param action function
 ---@param options? clua.BenchOptions
