@@ -32,12 +32,11 @@ local function compute_value(writer, plan)
   expression.load(writer, plan)
   writer:add("value = %s;", expression.compute(writer, plan))
   if writer.width > 1 then
-    local mask = types.mask(plan.output.type, writer.width)
     writer:add(
-      "if (count < %d) value = convert_%s(lanes) < (%s)count ? value : identity;",
+      "if (count < %d) value = bitselect(identity, value, as_%s(convert_%s(lanes < count)));",
       writer.width,
-      mask,
-      mask
+      types.value(plan.output.type, writer.width),
+      types.mask(plan.output.type, writer.width)
     )
   end
 end
