@@ -18,6 +18,7 @@ local traits = {}
 ---@field is_simulator boolean
 ---@field shares_memory boolean
 ---@field has_double boolean
+---@field has_long_atomics boolean
 ---@field divides_exactly boolean
 ---@field likes_long_runs boolean
 ---@field has_warps boolean

@@ -38,6 +38,17 @@ static void query(lua_State *L, cl_device_id device, cl_device_info what, size_t
 #define QUERY(type, what)                                                                          \
     (query(L, device, CL_DEVICE_##what, sizeof(type), &answer), answer.type##_)
 
+static bool has_extension(lua_State *L, cl_device_id device, const char *name) {
+    size_t size;
+    check_status(L, clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size),
+                 "query the device");
+    char *extensions = push_scratch(L, size);
+    query(L, device, CL_DEVICE_EXTENSIONS, size, extensions);
+    bool is_listed = strstr(extensions, name) != NULL;
+    lua_pop(L, 1);
+    return is_listed;
+}
+
 static Traits ask_device(lua_State *L, cl_device_id device) {
     union {
         cl_uint cl_uint_;
@@ -50,6 +61,8 @@ static Traits ask_device(lua_State *L, cl_device_id device) {
         (type & CL_DEVICE_TYPE_CPU) && !(type & CL_DEVICE_TYPE_GPU);
     traits.shares_memory = QUERY(cl_uint, HOST_UNIFIED_MEMORY);
     traits.has_double = QUERY(cl_uint, PREFERRED_VECTOR_WIDTH_DOUBLE) > 0;
+    traits.has_long_atomics = has_extension(L, device, "cl_khr_int64_base_atomics") &&
+                              has_extension(L, device, "cl_khr_int64_extended_atomics");
     traits.divides_exactly =
         QUERY(cl_ulong, SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     traits.compute_units = QUERY(cl_uint, MAX_COMPUTE_UNITS);

@@ -23,6 +23,7 @@
     X(is_simulator)                                                                                \
     X(shares_memory) /* with the host, so mapping copies nothing */                                \
     X(has_double)                                                                                  \
+    X(has_long_atomics)                                                                            \
     X(divides_exactly) /* floats, if a build asks for that */                                      \
     /* How generated kernels should be shaped. */                                                  \
     X(likes_long_runs) /* of memory, each taken by a group of one item */                          \
