@@ -40,6 +40,42 @@ describe("the disk cache", function()
     assert.equal("2.0\t2\t0\t" .. REFUSAL, run(folder))
   end)
 
+  it("keeps signatures itself, since a driver's binary need not", function()
+    local folder <close> = support.folder {
+      ["main.lua"] = [[
+        local cl, core = require "clua", require "clua.core"
+        require("clua.traits").override(cl.default_context(), { binaries_are_slow = false })
+        if os.getenv "FORGETS" then
+          core.parameters = error
+        end
+        local head = "typedef short n; int two(void);"
+        local linked = cl.program { link = true, source = {
+          head .. "kernel void add(global n *a, const global n *restrict b) { *a += *b * two(); }",
+          "int two(void) { return 2; }" } }
+        local x = cl.array({ 1, 2, 3 }, "short")
+        linked.add(1, x[{ { 2, 3 } }], x)
+        cl.kernel(function(a) a[3] = 7 end)(1, x)
+        cl.wrap(linked.add.handle)(1, x, x)
+        print(linked.add.signature, table.unpack(x:totable()))
+        io.write(cl.stats().builds)]],
+    }
+    local expected = "add(global n* a, global const n* b)\t3\t4\t7\n"
+    support.contains(run(folder), expected)
+    assert.equal(expected .. "0", run(folder, { FORGETS = "yes" }))
+  end)
+
+  it("has another key for a device with other extensions", function()
+    local build, programs = require "clua.program.build", require "clua.program"
+    local context = require("clua").default_context()
+    local function key_with(changes)
+      local device = setmetatable(changes, { __index = context.device })
+      return build.key({ device = device }, programs.gather(context, "int x;"))
+    end
+    assert.equal(key_with {}, key_with {})
+    assert.not_equal(key_with {}, key_with { extensions = { cl_other = true } })
+    assert.not_equal(key_with {}, key_with { opencl_c_features = { __other = "3.0.0" } })
+  end)
+
   it("rebuilds a damaged entry", function()
     local folder <close> = project()
     warm(folder)

@@ -175,6 +175,13 @@ static int binary(lua_State *L) {
     return 1;
 }
 
+static int is_same_as(lua_State *L) {
+    const Program *program = object_check(L, 1, &program_class);
+    const Program *other = object_check(L, 2, &program_class);
+    lua_pushboolean(L, program->handle == other->handle);
+    return 1;
+}
+
 static int program_info(lua_State *L) {
     Program *program = object_check(L, 1, &program_class);
     return info_push_key(L, program_fields, program_get_info, program->handle) ||
@@ -189,7 +196,7 @@ static void release_program(void *object) {
 
 const Class program_class = {
     .name = "clua.executable",
-    .methods = (const luaL_Reg[]){{"binary", binary}, {0}},
+    .methods = (const luaL_Reg[]){{"binary", binary}, {"is_same_as", is_same_as}, {0}},
     .other_field = program_info,
     .release = release_program,
 };

@@ -51,10 +51,9 @@ end
 local function build_and_list(context, options, paths)
   local program <close> = context:program(describe(options, paths))
   print(table.concat(paths, ", ") .. ":")
-  local executable, driver_names =
-    programs.state_of(program).executable, programs.driver_names(program)
+  local executable = programs.state_of(program).executable
   for _, name in ipairs(program:kernels()) do
-    print("  " .. signature.read(executable, name, driver_names[name]))
+    print("  " .. signature.read(executable, name))
   end
   io.stdout:flush()
   io.stderr:write(program.log, program.log ~= "" and "\n" or "")

@@ -1,6 +1,8 @@
 --- Programs that clua did not compile: binaries, SPIR-V, and handles from the raw API.
+local catalog = require "clua.program.catalog"
 local check = require "clua.check"
 local core = require "clua.core"
+local envelope = require "clua.program.envelope"
 local programs = require "clua.program"
 local tokens = require "clua.program.tokens"
 
@@ -12,6 +14,8 @@ local binary = {}
 ---@field build_options? string
 ---@field build_status string
 ---@field binary_type string
+---@field kernel_names? string
+---@field is_same_as fun(self: clua.Executable, other: clua.Executable): boolean
 
 local OPTIONS = { binary = "string", il = "string", options = "string", types = "table" }
 
@@ -55,13 +59,16 @@ function binary.load(context, description)
   elseif description.il then
     check_il(context, description.il)
   end
-  local executable, log, status = (description.il and core.load_il or core.load_binary)(
-    context,
-    description.il or description.binary,
-    "-cl-kernel-arg-info " .. (description.options or "")
-  )
+  local load, bytes, kernels = core.load_il, description.il, nil
+  if description.binary then
+    load, bytes, kernels = core.load_binary, envelope.read(description.binary)
+  end
+  local executable, log, status =
+    load(context, bytes, "-cl-kernel-arg-info " .. (description.options or ""))
   if not executable then
     check.fail("%s cannot load the program (%s)\n%s", context.device.name, status, log)
+  elseif kernels then
+    catalog.restore(executable, kernels)
   end
   local program = wrap(context, executable, log)
   for name, meaning in pairs(description.types or {}) do
@@ -85,6 +92,12 @@ function binary.adopt(context, executable)
     executable:close()
     check.fail "only a program that has been built can be wrapped"
   end
+  -- One of clua's own programs may have come from the cache, with no source and no parameters.
+  local original = programs.state_around(executable)
+  if original then
+    catalog.share(executable, original.executable)
+    return programs.wrap(context, original.sources, executable, original.log)
+  end
   return wrap(context, executable, executable.build_log, executable.source)
 end
 
@@ -92,12 +105,7 @@ end
 ---@param driver_name string
 ---@return clua.Kernel
 function binary.kernel_called(program, driver_name)
-  for name, known_as in pairs(programs.driver_names(program)) do
-    if known_as == driver_name then
-      return program:kernel(name)
-    end
-  end
-  return program:kernel(driver_name)
+  return program:kernel(catalog.source_name(driver_name))
 end
 
 return binary

@@ -1,14 +1,68 @@
 --- From gathered sources to an executable, through the cache.
 local cache = require "clua.program.cache"
+local catalog = require "clua.program.catalog"
 local core = require "clua.core"
+local traits = require "clua.traits"
 
 local build = {}
 
 local ARGUMENT_INFO = "-cl-kernel-arg-info"
 
+--- The log, the catalog and the binary. It is part of the key, so no other layout is ever read.
+local ENTRY = "<s4s4s4"
+
+--- What a compiler is, and all that it tells a program about the device.
+local DEVICE_FIELDS = {
+  "name",
+  "vendor",
+  "version",
+  "driver_version",
+  "platform",
+  "platform_version",
+  "profile",
+  "opencl_c_version",
+  "opencl_c_features",
+  "extensions",
+  "address_bits",
+  "endian_little",
+  "image_support",
+  "single_fp_config",
+  "max_work_group_size",
+  "local_mem_size",
+}
+
 --- Variables through which drivers take more options.
-local DRIVER_SETTINGS =
-  { "POCL_EXTRA_BUILD_FLAGS", "POCL_WORK_GROUP_METHOD", "OCLGRIND_BUILD_OPTIONS" }
+local DRIVER_SETTINGS = {
+  "POCL_EXTRA_BUILD_FLAGS",
+  "POCL_WORK_GROUP_METHOD",
+  "POCL_KERNELLIB_NAME",
+  "POCL_LLVM_CPU_NAME",
+  "OCLGRIND_BUILD_OPTIONS",
+  "CL_CONFIG_CPU_TARGET_ARCH",
+  "CL_CONFIG_CPU_VECTORIZER_MODE",
+  "CL_CONFIG_USE_VECTORIZER",
+  "CL_CONFIG_USE_FAST_RELAXED_MATH",
+  "AMD_OCL_BUILD_OPTIONS",
+  "AMD_OCL_BUILD_OPTIONS_APPEND",
+  "AMD_OCL_LINK_OPTIONS",
+  "AMD_OCL_LINK_OPTIONS_APPEND",
+  "CLOVER_EXTRA_BUILD_OPTIONS",
+  "RUSTICL_FEATURES",
+}
+
+---@param value any the answer to a query
+---@return string
+local function spell(value)
+  if type(value) ~= "table" then
+    return tostring(value)
+  end
+  local parts = {}
+  for key, each in pairs(value) do
+    parts[#parts + 1] = key .. "=" .. spell(each)
+  end
+  table.sort(parts)
+  return "{" .. table.concat(parts, " ") .. "}"
+end
 
 ---@type table<clua.Device, string>
 local identities = setmetatable({}, { __mode = "k" })
@@ -17,8 +71,10 @@ local identities = setmetatable({}, { __mode = "k" })
 ---@return string
 local function identity_of(device)
   if not identities[device] then
-    local parts =
-      { core.version, device.name, device.version, device.driver_version, device.platform_version }
+    local parts = { core.version, ENTRY }
+    for _, name in ipairs(DEVICE_FIELDS) do
+      parts[#parts + 1] = spell(device[name])
+    end
     for _, name in ipairs(DRIVER_SETTINGS) do
       parts[#parts + 1] = os.getenv(name) or ""
     end
@@ -54,15 +110,15 @@ function build.from_source(context, sources)
   return require("clua.program.compile").from_source(context, sources, build.HIDDEN_PARAMETER)
 end
 
---- Asking PoCL for a binary costs nearly as much as a build, and the binary only holds the
---- work-group sizes that were launched before. So there, a program's first use leaves an empty
---- entry, and its second the binary.
----@param context clua.Context
----@return boolean
-local function stores_at_once(context)
-  return context.device.platform ~= "Portable Computing Language"
+---@param executable clua.Executable
+---@param log string
+---@return string
+local function entry_for(executable, log)
+  return ENTRY:pack(log, catalog.pack(executable), executable:binary())
 end
 
+--- Where asking for a binary costs as much as a build, a program's first use leaves an empty entry,
+--- and only its second the binary.
 ---@param context clua.Context
 ---@param sources clua.Sources
 ---@return clua.Executable|false
@@ -75,17 +131,18 @@ local function load_or_build(context, sources)
   end
   local entry, seen = cache.get(key)
   if entry and entry ~= "" then
-    local log, binary = ("s4s4"):unpack(entry)
+    local log, kernels, binary = ENTRY:unpack(entry)
     local executable, _, status = core.load_binary(context, binary, ARGUMENT_INFO)
     if executable then
+      catalog.restore(executable, kernels)
       core.count_cache_hit(context)
       return executable, log, status
     end
   end
   local executable, log, status = build.from_source(context, sources)
-  if executable and (seen or stores_at_once(context)) then
-    local has_binary, binary = pcall(executable.binary, executable)
-    cache.put(key, has_binary and ("s4s4"):pack(log, binary) or "")
+  if executable and (seen or not traits.of(context).binaries_are_slow) then
+    local is_whole, whole = pcall(entry_for, executable, log)
+    cache.put(key, is_whole and whole or "")
   elseif executable then
     cache.put(key, "")
   end

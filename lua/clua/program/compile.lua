@@ -1,6 +1,7 @@
 --- From gathered sources to an executable, by the driver's compiler.
 local core = require "clua.core"
 local tokens = require "clua.program.tokens"
+local traits = require "clua.traits"
 
 local compile = {}
 
@@ -12,13 +13,6 @@ local ARGUMENT_INFO = "-cl-kernel-arg-info"
 ---@return string
 local function relocated(log, unit, sources)
   return log:find "%S" and require("clua.program.log").relocate(log, unit, sources) or ""
-end
-
---- PoCL drops the argument names at link time unless it is told again.
----@param context clua.Context
----@return string
-local function link_options(context)
-  return context.device.platform == "Portable Computing Language" and ARGUMENT_INFO or ""
 end
 
 ---@param context clua.Context
@@ -43,7 +37,8 @@ local function compile_and_link(context, sources, options)
     end
     objects[index], logs[index] = object, log
   end
-  local executable, log, status = core.link(context, objects, link_options(context))
+  local link_options = traits.of(context).link_drops_argument_info and ARGUMENT_INFO or ""
+  local executable, log, status = core.link(context, objects, link_options)
   return executable, table.concat(logs) .. relocated(log, "", sources), status
 end
 
@@ -53,7 +48,7 @@ end
 ---@return string log
 ---@return string status
 local function build_as_is(context, sources)
-  if #sources.headers > 0 and context.device.version:find "pocl%-remote" then
+  if #sources.headers > 0 and traits.of(context).takes_no_headers then
     sources = require("clua.program.inline").headers(sources)
   end
   local options = ARGUMENT_INFO .. " " .. sources.options

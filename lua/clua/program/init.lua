@@ -1,5 +1,6 @@
 --- The program object.
 local build = require "clua.program.build"
+local catalog = require "clua.program.catalog"
 local check = require "clua.check"
 local contexts = require "clua.context"
 local core = require "clua.core"
@@ -63,15 +64,22 @@ function programs.sources_of(program)
   return states[program].sources
 end
 
---- PoCL renames a kernel that shares its name with a built-in function, such as `step`.
 ---@param program clua.Program
 ---@return table<string, string> the driver's name of each kernel
 function programs.driver_names(program)
-  local names = {}
-  for name in (programs.state_of(program).executable.kernel_names or ""):gmatch "[^;%s]+" do
-    names[name:gsub("^_cl_", "")] = name
+  return catalog.of(programs.state_of(program).executable).driver_names
+end
+
+--- The state of an open program around the same program of the driver's, if there is one.
+---@param executable clua.Executable
+---@return clua.ProgramState?
+function programs.state_around(executable)
+  for _, state in pairs(states) do
+    if not state.closed and state.executable:is_same_as(executable) then
+      return state
+    end
   end
-  return names
+  return nil
 end
 
 local methods = {}
@@ -97,8 +105,7 @@ function methods:kernel(name)
         names ~= "" and names or "none"
       )
     end
-    kernel =
-      core.kernel(state.executable, driver_name, signature.describe(state, name, driver_name), self)
+    kernel = core.kernel(state.executable, driver_name, signature.describe(state, name), self)
     state.kernels[name] = kernel
   end
   return kernel
@@ -125,7 +132,7 @@ end
 
 ---@return string
 function methods:binary()
-  return programs.state_of(self).executable:binary()
+  return require("clua.program.envelope").write(programs.state_of(self))
 end
 
 --- Kernels that were taken from it keep working.

@@ -1,5 +1,6 @@
 --- A kernel's parameters, from what the driver reports to what a launch checks against.
 local build = require "clua.program.build"
+local catalog = require "clua.program.catalog"
 local core = require "clua.core"
 
 local signature = {}
@@ -43,16 +44,14 @@ end
 --- The signature as declared. It builds nothing.
 ---@param executable clua.Executable
 ---@param name string
----@param driver_name string
 ---@return string text
 ---@return clua.Parameter[]
-function signature.read(executable, name, driver_name)
-  local parameters, declarations = core.parameters(executable, driver_name), {}
+function signature.read(executable, name)
+  local parameters, declarations = catalog.parameters(executable, name), {}
   if #parameters == 1 and parameters[1].name == build.HIDDEN_PARAMETER then
     parameters = {}
   end
   for index, parameter in ipairs(parameters) do
-    parameter.name = parameter.name or ("argument" .. index) -- SPIR-V may leave names out
     parameter.kind = kind_of(parameter)
     parameter.declaration = declaration_of(parameter)
     declarations[index] = parameter.declaration
@@ -85,10 +84,9 @@ end
 
 ---@param program clua.ProgramState
 ---@param name string
----@param driver_name string
 ---@return { name: string, signature: string, parameters: clua.Parameter[] }
-function signature.describe(program, name, driver_name)
-  local text, parameters = signature.read(program.executable, name, driver_name)
+function signature.describe(program, name)
+  local text, parameters = signature.read(program.executable, name)
   local unknown = {}
   for _, parameter in ipairs(parameters) do
     local element = element_of(parameter)
