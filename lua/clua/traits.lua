@@ -19,6 +19,7 @@ local traits = {}
 ---@field shares_memory boolean
 ---@field has_double boolean
 ---@field has_long_atomics boolean
+---@field has_subnormals boolean
 ---@field divides_exactly boolean
 ---@field likes_long_runs boolean
 ---@field has_warps boolean
@@ -28,6 +29,7 @@ local traits = {}
 ---@field link_drops_argument_info boolean
 ---@field takes_no_headers boolean
 ---@field private_memory_on_stack boolean
+---@field math_mixes_lanes boolean
 ---@field miscompiles_fft boolean
 
 ---@type table<clua.Context|clua.Device, clua.Traits>

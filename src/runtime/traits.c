@@ -19,7 +19,10 @@ static const struct {
                                                .barriers_cancel_barriers = true,
                                                .failed_user_events_abort = true}},
     {"Portable Computing Language", .only_on_cpu = true,
-     .traits = {.groups_may_wait = true, .steers_cache = true, .private_memory_on_stack = true}},
+     .traits = {.groups_may_wait = true,
+                .steers_cache = true,
+                .private_memory_on_stack = true,
+                .math_mixes_lanes = true}},
     {"PoCL ", .least_version = 7, .traits = {.miscompiles_fft = true}},
     {"pocl-remote",
      .traits = {.is_remote = true, .takes_no_headers = true, .sub_buffers_crash = true}},
@@ -63,6 +66,7 @@ static Traits ask_device(lua_State *L, cl_device_id device) {
     traits.has_double = QUERY(cl_uint, PREFERRED_VECTOR_WIDTH_DOUBLE) > 0;
     traits.has_long_atomics = has_extension(L, device, "cl_khr_int64_base_atomics") &&
                               has_extension(L, device, "cl_khr_int64_extended_atomics");
+    traits.has_subnormals = QUERY(cl_ulong, SINGLE_FP_CONFIG) & CL_FP_DENORM;
     traits.divides_exactly =
         QUERY(cl_ulong, SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
     traits.compute_units = QUERY(cl_uint, MAX_COMPUTE_UNITS);

@@ -24,6 +24,7 @@
     X(shares_memory) /* with the host, so mapping copies nothing */                                \
     X(has_double)                                                                                  \
     X(has_long_atomics)                                                                            \
+    X(has_subnormals)  /* among floats; without them, any operation may take one for 0 */          \
     X(divides_exactly) /* floats, if a build asks for that */                                      \
     /* How generated kernels should be shaped. */                                                  \
     X(likes_long_runs) /* of memory, each taken by a group of one item */                          \
@@ -41,6 +42,7 @@
     X(barriers_cancel_barriers)  /* out of order, one with a wait list ends the one before it */   \
     X(failed_user_events_abort)  /* the process, if commands wait for them */                      \
     X(private_memory_on_stack)   /* that of a whole group, and its size is misreported */          \
+    X(math_mixes_lanes)          /* so that a huge lane of sin(vector) spoils the others */        \
     X(miscompiles_fft)           /* with its default way of running groups */
 
 typedef struct Traits {
