@@ -20,6 +20,14 @@ local function key_of_sum(type, wide)
   return { 0, 1, wide and 1 or 0, 0, id, 0, 0, id, 0, 0, id, 0, 3, rule, 0, 1 }
 end
 
+-- The key of `a + b` where `b` is transposed.
+local function key_of_tiles(type)
+  local key = key_of_sum(type)
+  key[1], key[2] = 1, 2 -- the schedule and the rank
+  key[6], key[9], key[12] = 1, 1, 5 -- the accesses
+  return key
+end
+
 local function division(type, target)
   return { select(2, codegen.generate(key_of_sum(type), target)) }
 end
@@ -33,6 +41,20 @@ describe("generated kernels", function()
     assert.same({ 16, 1, 1024 }, division("double", CPU))
     assert.same({ 2, 256, 1 }, division("double", GPU))
     assert.same({ 16, 64, 1 }, division("uchar", { likes_long_runs = false, max_group_size = 100 }))
+  end)
+
+  it("use Clang's extensions only where the traits allow", function()
+    local steering = { likes_long_runs = true, steers_cache = true, max_group_size = 4096 }
+    local key = key_of_tiles "float"
+    support.contains(
+      (codegen.generate(key, steering)),
+      "__builtin_prefetch",
+      "nontemporal",
+      "__attribute__"
+    )
+    for _, target in ipairs { CPU, GPU } do
+      assert.is_nil((codegen.generate(key, target):match "__%w+"))
+    end
   end)
 
   it("count in 64 bits only when they must", function()

@@ -96,7 +96,7 @@ void operands_adapt_threshold(lua_State *L, Operands *operands, Relation relatio
     if (!array || lua_type(L, index) != LUA_TNUMBER) return;
     const Type *type = type_compared_in(array->type);
     Outcome outcome = threshold_adapt(L, index, side == 1 ? relation : relation_reversed(relation),
-                                      lane_type(type));
+                                      lane_type(type), operands->context->traits.has_subnormals);
     if (outcome == OUTCOME_DEPENDS) {
         operands->classes[side] = (int)type_id(type);
         return;

@@ -21,7 +21,7 @@ enum { WHOLE = -1, SHORTEST_ALONG = 32, LONGEST_ROW_RUN = 128, WIDE_ROW = 1024 }
 
 /* The items that keep the whole device busy. */
 static int64_t items_wanted(const Context *context) {
-    return (int64_t)context->traits.compute_units * (context->traits.is_cpu ? 2 : 2048);
+    return (int64_t)context->traits.compute_units * (context->traits.likes_long_runs ? 2 : 2048);
 }
 
 static Array *push_partials(lua_State *L, const Reduction *reduction, int64_t rows,

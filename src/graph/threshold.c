@@ -25,6 +25,13 @@ static double float_threshold(long double number, Relation relation, const Type 
     return is_double ? nextafter(nearest, towards) : nextafterf((float)nearest, towards);
 }
 
+/* A device without subnormal floats would take such a threshold for 0, and so for equal to 0. */
+static double normal_threshold(double threshold, Relation relation) {
+    if (threshold == 0 || !(fabs(threshold) < FLT_MIN)) return threshold;
+    if (relation == EQUAL || relation == UNEQUAL) return NAN;
+    return rounds_up(relation) == (threshold > 0) ? copysign(FLT_MIN, threshold) : 0;
+}
+
 static Outcome outcome_of(bool holds) { return holds ? OUTCOME_ALWAYS : OUTCOME_NEVER; }
 
 static Outcome push_integer_threshold(lua_State *L, long double number, Relation relation,
@@ -43,15 +50,21 @@ static Outcome push_integer_threshold(lua_State *L, long double number, Relation
     return OUTCOME_DEPENDS;
 }
 
-Outcome threshold_adapt(lua_State *L, int index, Relation relation, const Type *type) {
+Outcome threshold_adapt(lua_State *L, int index, Relation relation, const Type *type,
+                        bool has_subnormals) {
     bool is_integer = lua_isinteger(L, index);
     /* A ulong is Lua's integer bit for bit, so `a:eq(a[1])` holds above 2^63 too. */
     if (is_integer && type->scalar == TYPE_ULONG) return OUTCOME_DEPENDS;
     long double number =
         is_integer ? (long double)lua_tointeger(L, index) : (long double)lua_tonumber(L, index);
     Outcome outcome = OUTCOME_DEPENDS;
-    if (type->kind == KIND_FLOAT) lua_pushnumber(L, float_threshold(number, relation, type));
-    else outcome = push_integer_threshold(L, number, relation, type);
+    if (type->kind == KIND_FLOAT) {
+        double threshold = float_threshold(number, relation, type);
+        bool flushes = type->scalar == TYPE_FLOAT && !has_subnormals;
+        lua_pushnumber(L, flushes ? normal_threshold(threshold, relation) : threshold);
+    } else {
+        outcome = push_integer_threshold(L, number, relation, type);
+    }
     if (outcome == OUTCOME_DEPENDS) lua_replace(L, index);
     return outcome;
 }

@@ -15,4 +15,5 @@ Relation relation_reversed(Relation relation);
 
 /* Replaces the number at `index` with a value of the scalar `type` to which every element stands in
  * the relation just when it does to the number, unless the outcome is the same for all elements. */
-Outcome threshold_adapt(lua_State *L, int index, Relation relation, const Type *type);
+Outcome threshold_adapt(lua_State *L, int index, Relation relation, const Type *type,
+                        bool has_subnormals);

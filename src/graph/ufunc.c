@@ -40,9 +40,8 @@ static void push_new_rule(lua_State *L, int self, const Operands *operands) {
         lua_pushstring(L, class_name(operands->classes[i]));
         lua_rawseti(L, -2, i + 1);
     }
-    lua_pushstring(L, operands->context->double_precision ? "double" : "float");
-    lua_pushboolean(L, !operands->context->traits.has_double);
-    module_call(L, "clua.codegen.rules", "resolve", 4, 1);
+    context_push(L, operands->context);
+    module_call(L, "clua.codegen.rules", "resolve", 3, 1);
     const Rule *rule = object_check(L, -1, &rule_class);
     if (rule->operand_count != operands->count + rule->takes_site)
         fail(L, "the rule of %s has another arity", operands->name);

@@ -3,7 +3,9 @@ local build = require "clua.program.build"
 local check = require "clua.check"
 local codegen = require "clua.codegen"
 local core = require "clua.core"
+local plans = require "clua.codegen.plan"
 local traits = require "clua.traits"
+local types = require "clua.codegen.types"
 
 local generated = {}
 
@@ -14,11 +16,29 @@ function generated.source(context, key)
   return (codegen.generate(key, traits.of(context)))
 end
 
---- By default OpenCL lets `6 / 3` be a little under 2, which `//` would turn into 1.
+--- The options for any program that holds the code of rules, which tests these macros.
 ---@param context clua.Context
 ---@return string
 function generated.options(context)
-  return traits.of(context).divides_exactly and "-w -cl-fp32-correctly-rounded-divide-sqrt" or "-w"
+  local target, options = traits.of(context), "-w"
+  if target.divides_exactly then
+    options = options .. " -cl-fp32-correctly-rounded-divide-sqrt -DCLUA_DIVIDES_EXACTLY"
+  end
+  if target.math_mixes_lanes then
+    options = options .. " -DCLUA_MATH_MIXES_LANES"
+  end
+  return options
+end
+
+--- Rules check their own types, but an assignment or a copy has no rule.
+---@param context clua.Context
+---@param key integer[]
+local function check_types(context, key)
+  local plan = plans.decode(key)
+  types.check_device_has(context, plan.output.type)
+  for _, node in ipairs(plan.nodes) do
+    types.check_device_has(context, node.type)
+  end
 end
 
 ---@param context clua.Context
@@ -28,6 +48,7 @@ end
 ---@return integer group
 ---@return integer span
 function generated.build(context, key)
+  check_types(context, key)
   local target = setmetatable({}, { __index = traits.of(context) })
   while true do
     local source, width, group, span = codegen.generate(key, target)

@@ -93,7 +93,9 @@ local function exact_sum(array, axis)
   if not axis then
     return (high + (low >> 32)) * 2.0 ^ 32 + (low & 0xffffffff)
   end
-  return widened(high + (low >> 32):astype(high.type)) * 2.0 ^ 32 + widened(low & 0xffffffff)
+  -- The low half counts as signed, so that a small negative sum is no difference of large floats.
+  local carry = ((low + (1 << 31)) >> 32):astype(high.type)
+  return widened(high + carry) * 2.0 ^ 32 + widened(low:astype "int")
 end
 
 ---@param array clua.Array
@@ -156,8 +158,11 @@ local function position_by(ufunc)
     local length, shape = measure(array, axis)
     local hits = array:eq(extreme:reshape(shape)) | array:isnan()
     local index = length < 1 << 31 and "int" or "long"
-    local positions =
-      core.positions(array, axis, rules.resolve(rules.cast_operator(index), { index }, "float"))
+    local positions = core.positions(
+      array,
+      axis,
+      rules.resolve(rules.cast_operator(index), { index }, array.context)
+    )
     local first = reductions.min(cl.where(hits, positions, length), axis)
     return axis and first:astype "long" or first
   end

@@ -37,10 +37,8 @@ end
 ---@param context clua.Context
 ---@return clua.RuleSpec
 local function closed_rule(operator, type_name, context)
-  local real = context.precision == "double" and "double" or "float"
-  local lacks_double = types.widest_float(context) == "float"
   for _ = 1, #types.by_id do
-    local rule = rules.specialise(operator, { type_name, type_name }, real, lacks_double)
+    local rule = rules.for_context(operator, { type_name, type_name }, context)
     if rule.result == rule.operands[1] and rule.result == rule.operands[2] then
       return rule
     elseif rule.result == "bool" then

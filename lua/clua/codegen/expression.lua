@@ -191,7 +191,9 @@ end
 function expression.streams(plan)
   local streams = {}
   for _, node in ipairs(plan.nodes) do
-    streams[#streams + 1] = node.access and node.access ~= "gather" and node or nil
+    if node.access and node.access ~= "gather" then
+      streams[#streams + 1] = node
+    end
   end
   return streams
 end

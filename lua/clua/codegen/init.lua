@@ -42,7 +42,11 @@ function codegen.generate(key, target)
   local writer = Writer.new(target, vector_width(plan, target))
   -- One size for all launches: PoCL compiles again for each new one.
   local group = target.likes_long_runs and 1 or 256
-  while group > target.max_group_size do
+  local largest = target.max_group_size
+  if plan.schedule == "along" then -- each item has an accumulator in local memory
+    largest = math.min(largest, target.local_memory_size // types.info[plan.output.type].size)
+  end
+  while group > math.max(largest, 1) do
     group = group // 2
   end
   local span = require(SCHEDULES[plan.schedule])[plan.schedule](writer, plan, group)

@@ -1,5 +1,5 @@
 --- On PoCL, some math functions of a vector give wrong lanes, or never return, when another lane is
---- huge, zero or not finite. Such vectors go lane by lane there.
+--- huge, zero or not finite. Such vectors go lane by lane under the trait `math_mixes_lanes`.
 local lanes = {}
 
 local IS_SMALL, ARE_NORMAL, NEVER =
@@ -17,7 +17,7 @@ local GUARDS = {
 }
 
 local TEMPLATE = [[
-#ifdef POCL_DEVICE_ADDRESS_BITS
+#ifdef CLUA_MATH_MIXES_LANES
 #ifndef CLUA_ALL
 #if __has_builtin(__builtin_reduce_and) /* much faster than PoCL's own all() */
 #define CLUA_ALL __builtin_reduce_and

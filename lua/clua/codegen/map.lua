@@ -162,9 +162,10 @@ function map.tiles(writer, plan, group)
       local data, below =
         node.kind == "leaf" and node.name .. "_data" or "out",
         ("%d * %s_step1"):format(width, node.name)
-      local unless = node == plan.output
-          and ("streaming && (out_start | out_step1) %% %d == 0"):format(width)
-        or nil
+      local unless
+      if node == plan.output then
+        unless = ("streaming && (out_start | out_step1) %% %d == 0"):format(width)
+      end
       memory.prefetch(
         writer,
         ("%s + %s + %s"):format(data, expression.offset(plan, node, "at", ""), below),

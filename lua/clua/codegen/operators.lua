@@ -1,8 +1,9 @@
 --- The one table of built-in operators.
 ---
 --- An operator has code for each kind of type that it accepts, under `bool`, `signed`, `unsigned`,
---- `integer` (both), `float` and `complex`, or under `ordered` (all but complex). Code is an
---- expression or a function body over a, b and c that works for scalars and vectors alike:
+--- `integer` (both), `float` and `complex`, or under `ordered` (all but complex). Float and half
+--- take `single` first. Code is an expression or a function body over a, b and c that works for
+--- scalars and vectors alike:
 ---   $T the operands' type    $S its mask type    $U its unsigned twin    $B the type of bools
 ---   $W the type in which it wraps    $BITS its width    $ALL `all` for vectors
 ---   $N the count of lanes, as the end of a type's name    $R the result's type
@@ -108,6 +109,26 @@ $T by = (b == ($T)0 || b == ($T)-1) ? ($T)1 : b, quotient = a / by, rest = a - q
 $S rounds_up = rest != ($T)0 && (rest ^ by) < ($T)0;
 ]]
 
+-- OpenCL lets a quotient of floats be 2.5 ulp off, so `6 / 3` may be under 2. One step from the
+-- remainder brings it within an ulp, and then the exact remainders tell which neighbour is nearer.
+-- All this is done on mantissas, where nothing can underflow. A tiny quotient still has a sign, by
+-- which it goes to 0 or -1.
+local SINGLE_FLOOR_DIVISION = [[
+const $T quotient = a / b;
+#ifdef CLUA_DIVIDES_EXACTLY
+const $S is_tiny = quotient == ($T)0 && a != ($T)0 && isfinite(b);
+return floor(is_tiny ? sign(a) * sign(b) * 0.5f : quotient);
+#else
+$S a_exponent, b_exponent;
+const $T x = frexp(a, &a_exponent), y = frexp(b, &b_exponent);
+const $T rough = x / y, rough_rest = fma(-rough, y, x);
+const $T close = rough + rough_rest / y, rest = fma(-close, y, x);
+const $T neighbour = as_$T(as_$S(close) + (rest * x > ($T)0 ? ($S)1 : ($S)-1));
+const $T nearest = fabs(fma(-neighbour, y, x)) < fabs(rest) ? neighbour : close;
+const $S is_ordinary = a != ($T)0 && b != ($T)0 && isfinite(a) && isfinite(b);
+return floor(is_ordinary ? ldexp(nearest, max(a_exponent - b_exponent, ($S)-2)) : quotient);
+#endif]]
+
 define("floor_divide", 2, {
   metamethod = "__idiv",
   symbol = "//",
@@ -118,6 +139,7 @@ return b == ($T)0 ? ($T)0 : rounds_up ? convert_$T(convert_$W(quotient) - ($W)1)
   mixed = MAGNITUDES .. [[
 if (x == 0 || y == 0) return 0;
 return sign_of_a == sign_of_b ? ($R)(x / y) : -($R)((x - 1) / y + 1);]],
+  single = SINGLE_FLOOR_DIVISION,
   float = "floor(a / b)",
 })
 define("mod", 2, {

@@ -65,7 +65,8 @@ end
 ---@return string
 local function code_for(operator, type_name)
   local kind = types.info[type_name].kind
-  local code = operator[kind]
+  local code = kind == "float" and type_name ~= "double" and operator.single
+    or operator[kind]
     or types.is_integer(type_name) and operator.integer
     or kind ~= "complex" and operator.ordered
   if not code then
@@ -116,18 +117,32 @@ function rules.specialise(operator, classes, real, lacks_double)
     fitted = typed.exact,
     message = typed.exact and TOO_MANY_DIGITS,
     body = body,
-    preludes = { body:find "%$C" and core.shipped_kernel "clua/complex.h" or nil },
+    preludes = body:find "%$C" and { core.shipped_kernel "clua/complex.h" } or {},
   }
+end
+
+--- The same, for what a context and its device offer.
+---@param operator clua.Operator
+---@param classes string[]
+---@param context clua.Context
+---@return clua.RuleSpec
+function rules.for_context(operator, classes, context)
+  for _, class in ipairs(classes) do
+    types.check_device_has(context, class)
+  end
+  local real = context.precision == "double" and "double" or "float"
+  local rule = rules.specialise(operator, classes, real, types.widest_float(context) == "float")
+  types.check_device_has(context, rule.result)
+  return rule
 end
 
 --- Called from C for a set of classes that the operator has not met.
 ---@param operator clua.Operator
 ---@param classes string[]
----@param real string
----@param lacks_double? boolean
+---@param context clua.Context
 ---@return userdata
-function rules.resolve(operator, classes, real, lacks_double)
-  return rules.specialise(operator, classes, real, lacks_double).handle
+function rules.resolve(operator, classes, context)
+  return rules.for_context(operator, classes, context).handle
 end
 
 --- The operator that casts to a type. The cast is in how any operand reaches its rule.

@@ -1,4 +1,5 @@
 --- The types of array operations: their names in OpenCL C, promotion and casts.
+local check = require "clua.check"
 local core = require "clua.core"
 local traits = require "clua.traits"
 
@@ -56,6 +57,19 @@ end
 ---@return "float"|"double"
 function types.widest_float(context)
   return traits.of(context).has_double and "double" or "float"
+end
+
+--- A device without doubles can hold an array of them, but no kernel can take one.
+---@param context clua.Context
+---@param name string a type, or the class of a Lua value
+function types.check_device_has(context, name)
+  if info[name] and info[name].scalar == "double" and not traits.of(context).has_double then
+    check.fail(
+      "%s has no double precision, so it cannot compute with %s",
+      context.device.name,
+      name
+    )
+  end
 end
 
 ---@param name string a float or complex type

@@ -115,7 +115,9 @@ local function operands_to_verify(operator, classes)
       exact[position] = true
     end
   end
-  return next(exact) and exact or nil
+  if next(exact) then
+    return exact
+  end
 end
 
 --- Only the result is rounded to its type, so the operator may have to compute in a wider one.
@@ -131,7 +133,9 @@ local function rounding_last(operator, classes, floats, result)
   local needed, exact = float_holding(classes), nil
   if needed == "double" and floats.widest ~= "double" then
     needed = "float"
-    exact = not operator.is_steady and operands_to_verify(operator, classes) or nil
+    if not operator.is_steady then
+      exact = operands_to_verify(operator, classes)
+    end
   end
   local computed = types.promote(result, needed)
   return { type = computed, result = result, is_rounded = computed ~= result, exact = exact }
