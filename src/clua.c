@@ -2,9 +2,13 @@
 #include "clua.h"
 
 #include "base/modules.h"
+#include "base/signature.h"
 #include "base/tokens.h"
 #include "base/value.h"
+#include "runtime/device.h"
 #include "runtime/event.h"
+#include "runtime/faults.h"
+#include "runtime/lifecycle.h"
 #include "runtime/profile.h"
 #include "runtime/program.h"
 
@@ -15,10 +19,10 @@ void open_os(lua_State *L), open_graph(lua_State *L), open_memory(lua_State *L),
 
 /* Each adds to the table on top of the stack, and may use what those before it have added. */
 static void (*const parts[])(lua_State *L) = {
-    state_open,   modules_open,  types_open,     value_open,  tokens_open,
-    open_os,      device_open,   context_open,   queue_open,  event_open,
-    program_open, profile_open,  open_graph,     open_memory, open_image,
-    open_launch,  open_compiler, open_libraries, open_api,    open_testing,
+    state_open,  modules_open,  signature_open, types_open, value_open,   tokens_open,
+    open_os,     device_open,   context_open,   queue_open, faults_open,  lifecycle_open,
+    event_open,  program_open,  profile_open,   open_graph, open_memory,  open_image,
+    open_launch, open_compiler, open_libraries, open_api,   open_testing,
 };
 
 int luaopen_clua(lua_State *L) {

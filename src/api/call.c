@@ -120,7 +120,7 @@ static void check_extents(lua_State *L, const Call *call) {
 static void lend_memory(const Call *call) {
     for (unsigned mask = call->memory_mask; mask; mask &= mask - 1) {
         Pointer *base = call->values[__builtin_ctz(mask)].pointer->base;
-        if (base->loan) queue_borrow(call->queue, base->loan, &base->round);
+        if (base->host) queue_keep_memory(call->queue, base->host, &base->round);
     }
 }
 

@@ -3,9 +3,11 @@
 #include "base/modules.h"
 #include "image/image.h"
 #include "launch/kernel.h"
-#include "memory/command.h"
-#include "runtime/block.h"
+#include "runtime/device.h"
+#include "runtime/event.h"
+#include "runtime/lifecycle.h"
 #include "runtime/program.h"
+#include "runtime/submit.h"
 
 /* The high-level object that each handle was taken from, or last wrapped as. */
 static void push_origins(lua_State *L) {
@@ -44,10 +46,10 @@ void order_crossed_memory(lua_State *L, const Call *call, int index) {
     const Object *origin = push_origin(L, index);
     Block *block = origin ? block_of(origin) : NULL;
     if (block && !block->context->closed) {
-        Queue *known = queue_find(block->context, call->queue->pointer), *last = block->queue;
-        if (known) block_use(L, block, known, true);
-        else if (last && block->last_use > last->finished && !gates_pending(block->context->handle))
-            queue_finish(last);
+        Queue *known = queue_find(block->context, call->queue->pointer);
+        if (known) submit_hand_over(L, known, block);
+        else if (receipt_is_pending(&block->last_use) && !user_events_block(block->context->handle))
+            queue_finish(block->last_use.queue);
     }
     lua_pop(L, 1);
 }
@@ -60,16 +62,12 @@ static void push_sub_buffer(lua_State *L, const Array *memory, const Block *bloc
              "a view has a handle only if it starts on a multiple of %zu bytes, and this one "
              "starts at %zu: use a :copy()",
              traits->alignment, region.origin);
-    if (traits->is_remote) fail(L, "PoCL-Remote cannot make a handle for a view: use a :copy()");
-    /* OpenCL cannot cut a sub-buffer from another. */
-    cl_mem parent = NULL;
-    size_t start = 0;
-    clGetMemObjectInfo(block->memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
-    if (parent) clGetMemObjectInfo(block->memory, CL_MEM_OFFSET, sizeof start, &start, NULL);
-    region.origin += start;
+    if (traits->sub_buffers_crash)
+        fail(L, "PoCL-Remote cannot make a handle for a view: use a :copy()");
+    Extent extent = memory_extent(block->memory); /* OpenCL cannot cut a sub-buffer from another */
+    region.origin += extent.offset;
     cl_int status;
-    cl_mem part = clCreateSubBuffer(parent ? parent : block->memory, 0,
-                                    CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+    cl_mem part = clCreateSubBuffer(extent.root, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
     check_status(L, status, "make a sub-buffer");
     handle_push_borrowed(L, MEM, part);
     clReleaseMemObject(part);
@@ -79,7 +77,7 @@ static void push_memory_handle(lua_State *L) {
     const Array *memory = memory_check(L, 1);
     if (!layout_is_dense(&memory->layout))
         fail(L, "a view with gaps or another order has no handle: use a :copy()");
-    Block *block = storage_expose(L, memory->storage);
+    Block *block = storage_expose(L, memory->storage, EXPOSED);
     if (memory_offset(memory) && array_bytes(memory)) push_sub_buffer(L, memory, block);
     else handle_push_borrowed(L, MEM, block->memory);
 }
@@ -103,10 +101,12 @@ static void push_handle_of(lua_State *L, Object *object) {
     } else if (kind == &context_class) {
         handle_push_borrowed(L, CONTEXT, context_check(L, 1)->handle);
     } else if (kind == &queue_class) {
-        handle_push_borrowed(L, QUEUE, queue_check(L, 1)->handle);
+        const Queue *queue = queue_check(L, 1);
+        queue->context->has_outside_work = true;
+        handle_push_borrowed(L, QUEUE, queue->handle);
     } else if (kind == &event_class) {
         const Event *event = (Event *)object;
-        handle_push_borrowed(L, EVENT, event->handle)->gate = gate_hold(event->gate);
+        handle_push_borrowed(L, EVENT, event->receipt.event)->user = user_event_retain(event->user);
     } else if (kind == &program_class) {
         handle_push_borrowed(L, PROGRAM, ((Program *)object)->handle);
     } else if (kind == &kernel_class) {
@@ -114,7 +114,7 @@ static void push_handle_of(lua_State *L, Object *object) {
     } else if (kind == &sampler_class) {
         handle_push_borrowed(L, SAMPLER, ((Sampler *)object)->handle);
     } else if (kind == &image_class) {
-        image_check(L, 1)->block->exposed = true;
+        block_move(image_check(L, 1)->block, EXPOSED);
         handle_push_borrowed(L, MEM, block_of(object)->memory);
     } else {
         push_memory_handle(L);
@@ -161,9 +161,11 @@ static Context *push_context_around(lua_State *L, cl_context handle, cl_command_
     if (properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE)
         queue = NULL; /* unfit as the default */
     Context *context = context_find(L, handle, device);
-    if (context) context_push(L, context);
-    return context ? context
-                   : context_push_new(L, device ? device : first_device(L, handle), handle, queue);
+    if (!context)
+        return context_push_new(L, device ? device : first_device(L, handle), handle, queue);
+    context->has_outside_work = true;
+    context_push(L, context);
+    return context;
 }
 
 static void wrap_queue(lua_State *L, cl_command_queue handle) {
@@ -184,7 +186,7 @@ static void wrap_buffer(lua_State *L, Context *context, cl_mem handle) {
                            ->storage;
     storage->access = flags & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY);
     storage->block = block_wrap(L, context, handle, size);
-    storage_expose(L, storage);
+    storage_expose(L, storage, EXPOSED);
 }
 
 /* Memory that clua already has stays one memory, so that its uses are kept in order. */
@@ -220,9 +222,8 @@ static void wrap_event(lua_State *L, const Handle *handle) {
         L, push_context_around(L, QUERY_HANDLE(clGetEventInfo, handle->pointer, CL_EVENT_CONTEXT),
                                NULL));
     check_status(L, clRetainEvent(handle->pointer), "retain the event");
-    event->handle = handle->pointer;
-    event->command = 0; /* when it was queued is not known, so it counts as held by nothing */
-    event->gate = gate_hold(handle->gate);
+    event->receipt.event = handle->pointer; /* what blocks its command is not known */
+    event->user = user_event_retain(handle->user);
 }
 
 static void wrap_program(lua_State *L, cl_program handle) {

@@ -21,53 +21,53 @@ static cl_int change_count(HandleKind kind, void *pointer, bool up) {
     }
 }
 
-void queue_return_loans(Handle *queue) {
+void queue_release_memory(Handle *queue) {
     static atomic_uint_fast64_t rounds;
     QueueState *state = queue->queue;
-    if (state->round && !state->loan_count) return;
-    while (state->loan_count) loan_release(state->loans[--state->loan_count]);
-    state->loan_bytes = 0;
+    if (state->round && !state->kept_count) return;
+    while (state->kept_count) host_memory_release(state->kept[--state->kept_count]);
+    state->kept_bytes = 0;
     state->round = atomic_fetch_add(&rounds, 1) + 1;
 }
 
 /* One marker serves many commands, which therefore need no events of their own. */
-static void pass_loans_to_marker(Handle *queue) {
+static void pass_memory_to_marker(Handle *queue) {
     QueueState *state = queue->queue;
     cl_event marker = NULL;
-    if (!state->loan_count) return;
+    if (!state->kept_count) return;
     clEnqueueMarkerWithWaitList(queue->pointer, 0, NULL, &marker);
-    for (size_t i = 0; i < state->loan_count; i++) {
-        if (marker) loan_until_event(state->loans[i], marker);
-        else loan_retain(state->loans[i]);
+    for (size_t i = 0; i < state->kept_count; i++) {
+        if (marker) host_memory_keep_for_event(state->kept[i], marker);
+        else host_memory_retain(state->kept[i]);
     }
     if (marker) clReleaseEvent(marker);
     clFlush(queue->pointer);
-    queue_return_loans(queue);
+    queue_release_memory(queue);
 }
 
-void queue_borrow(Handle *queue, Loan *loan, uint64_t *round) {
+void queue_keep_memory(Handle *queue, HostMemory *host, uint64_t *round) {
     QueueState *state = queue->queue;
     if (*round == state->round) return;
-    if (state->loan_count == MOST_QUEUE_LOANS || state->loan_bytes > 64 * MIB)
-        pass_loans_to_marker(queue);
-    state->loans[state->loan_count++] = loan_retain(loan);
-    state->loan_bytes += loan->size;
+    if (state->kept_count == MOST_KEPT || state->kept_bytes > 64 * MIB)
+        pass_memory_to_marker(queue);
+    state->kept[state->kept_count++] = host_memory_retain(host);
+    state->kept_bytes += host->size;
     *round = state->round;
 }
 
 bool queue_drain(cl_command_queue queue) {
     cl_context context = NULL;
     clGetCommandQueueInfo(queue, CL_QUEUE_CONTEXT, sizeof(cl_context), &context, NULL);
-    return !gates_pending(context) && clFinish(queue) == CL_SUCCESS;
+    return !user_events_block(context) && clFinish(queue) == CL_SUCCESS;
 }
 
 /* PoCL can abort if a queue is released with work left. */
 static void end_queue(Handle *queue) {
     if (queue->queue->guard.queue) {
-        if (queue_drain(queue->pointer)) queue_return_loans(queue);
+        if (queue_drain(queue->pointer)) queue_release_memory(queue);
         exit_guard_remove(&queue->queue->guard);
     }
-    pass_loans_to_marker(queue);
+    pass_memory_to_marker(queue);
     free(queue->queue);
 }
 
@@ -75,7 +75,7 @@ static void release_handle(void *object) {
     Handle *handle = object;
     if (handle->kind == QUEUE && handle->queue) end_queue(handle);
     if (handle->kind == KERNEL) free(handle->kernel);
-    if (handle->kind == EVENT) gate_release(handle->gate);
+    if (handle->kind == EVENT) user_event_release(handle->user);
     for (int held = handle->owned + handle->borrowed; held > 0; held--)
         change_count(handle->kind, handle->pointer, false);
 }
@@ -122,7 +122,7 @@ static Handle *start(lua_State *L, Handle *handle) {
     if (handle->kind == KERNEL) start_kernel(L, handle);
     if (handle->kind == QUEUE) {
         handle->queue = allocate(L, sizeof(QueueState));
-        queue_return_loans(handle);
+        queue_release_memory(handle);
         if (handle->owned) exit_guard_add(&handle->queue->guard, handle->pointer);
     }
     push_known_handles(L);

@@ -3,8 +3,8 @@
 
 #include "base/object.h"
 #include "runtime/exit_guard.h"
-#include "runtime/gate.h"
-#include "runtime/loan.h"
+#include "runtime/host_memory.h"
+#include "runtime/user_event.h"
 
 typedef enum HandleKind {
     PLATFORM,
@@ -20,13 +20,13 @@ typedef enum HandleKind {
 
 extern const char *const handle_type_names[];
 
-enum { MOST_QUEUE_LOANS = 64 };
+enum { MOST_KEPT = 64 };
 
 typedef struct QueueState {
     ExitGuard guard; /* unused, with a null queue, if the queue is someone else's */
-    uint64_t round;  /* changes, to a number never used before, whenever `loans` is emptied */
-    size_t loan_count, loan_bytes;
-    Loan *loans[MOST_QUEUE_LOANS]; /* that commands on the queue may still use */
+    uint64_t round;  /* changes, to a number never used before, whenever `kept` is emptied */
+    size_t kept_count, kept_bytes;
+    HostMemory *kept[MOST_KEPT]; /* that commands on the queue may still use */
 } QueueState;
 
 typedef enum Expected { EXPECT_ANY, EXPECT_MEM, EXPECT_SAMPLER } Expected;
@@ -50,7 +50,7 @@ typedef struct Handle {
     union {
         QueueState *queue;
         KernelState *kernel;
-        Gate *gate;
+        UserEvent *user;
     };
 } Handle;
 
@@ -63,12 +63,12 @@ Handle *handle_push_borrowed(lua_State *L, HandleKind kind, void *pointer);
 /* Pushes a closed handle that compares equal to `handle`. */
 void handle_push_ghost(lua_State *L, const Handle *handle);
 
-/* Has the queue keep the loan until its present work is done. `round` is the caller's note of
+/* Has the queue keep the memory until its present work is done. `round` is the caller's note of
  * when it last did so. */
-void queue_borrow(Handle *queue, Loan *loan, uint64_t *round);
+void queue_keep_memory(Handle *queue, HostMemory *host, uint64_t *round);
 
 /* Call once the queue is known to be idle. */
-void queue_return_loans(Handle *queue);
+void queue_release_memory(Handle *queue);
 
 /* Waits for a queue, unless an unset user event could make that endless. */
 bool queue_drain(cl_command_queue queue);

@@ -5,6 +5,7 @@
 
 #include "base/object.h"
 #include "base/options.h"
+#include "os/clock.h"
 
 typedef struct MailboxObject {
     Object object;

@@ -2,7 +2,8 @@
 #include <string.h>
 
 #include "api/call.h"
-#include "image/on_buffer.h"
+#include "api/on_buffer.h"
+#include "runtime/traits.h"
 
 void retain_body(lua_State *L, Call *call) {
     (void)L;
@@ -30,7 +31,7 @@ void release_body(lua_State *L, Call *call) {
 void finish_body(lua_State *L, Call *call) {
     (void)L;
     call_driver(call);
-    if (call_status(call) == CL_SUCCESS) queue_return_loans(call->queue);
+    if (call_status(call) == CL_SUCCESS) queue_release_memory(call->queue);
 }
 
 static bool device_mentions(cl_context context, cl_device_info query, const char *word) {
@@ -75,12 +76,12 @@ void wait_for_events_body(lua_State *L, Call *call) {
 void set_user_event_body(lua_State *L, Call *call) {
     const Handle *event = call->values[0].handle;
     cl_context context = NULL;
-    if ((cl_int)call->words[1] < 0 && event->gate && gate_is_awaited(event->gate) &&
+    if ((cl_int)call->words[1] < 0 && event->user && user_event_is_awaited(event->user) &&
         event_is_pending(event->pointer))
         clGetEventInfo(event->pointer, CL_EVENT_CONTEXT, sizeof(cl_context), &context, NULL);
-    if (context && device_mentions(context, CL_DEVICE_VERSION, "PoCL"))
+    if (context && traits_of_context(L, context).failed_user_events_abort)
         call_refuse(L, call, 1, "PoCL cannot fail a user event that commands wait for");
-    call_set_status(call, set_user_event(event->pointer, (cl_int)call->words[1]));
+    call_set_status(call, user_event_set(event->pointer, (cl_int)call->words[1]));
 }
 
 /* PoCL asserts what OpenCL has it refuse. */
@@ -93,22 +94,27 @@ void specialize_body(lua_State *L, Call *call) {
     else call_driver(call);
 }
 
+static bool images_on_buffers_crash(lua_State *L, const Call *call) {
+    cl_device_id device;
+    cl_int status = clGetCommandQueueInfo(call_pointer(call, 0), CL_QUEUE_DEVICE,
+                                          sizeof(cl_device_id), &device, NULL);
+    return status == CL_SUCCESS && traits_read(L, device).images_on_buffers_crash;
+}
+
 void image_to_buffer_body(lua_State *L, Call *call) {
-    (void)L;
-    call->address = copy_image_to_buffer;
+    if (images_on_buffers_crash(L, call)) call->address = copy_image_to_buffer;
     call_driver(call);
 }
 
 void fill_image_body(lua_State *L, Call *call) {
-    (void)L;
-    call->address = fill_image;
+    if (images_on_buffers_crash(L, call)) call->address = fill_image;
     call_driver(call);
 }
 
 void user_event_body(lua_State *L, Call *call) {
     call_driver(call);
     Handle *event = handle_push_created(L, EVENT, call_result(call));
-    if (event) event->gate = gate_watch(L, call_pointer(call, 0), event->pointer);
+    if (event) event->user = user_event_track(L, call_pointer(call, 0), event->pointer);
 }
 
 /* Every such function has the flags at 1 or 2, and ends with host_ptr and errcode_ret. */
@@ -122,8 +128,8 @@ void create_memory_body(lua_State *L, Call *call) {
     if (asks_for_missing_levels(call, host - 1))
         return call_set_status(call, CL_INVALID_IMAGE_DESCRIPTOR);
     call_driver(call);
-    if (keeps_host && call->result && pointer->base->loan)
-        loan_until_destroyed(pointer->base->loan, call_result(call));
+    if (keeps_host && call->result && pointer->base->host)
+        host_memory_keep_for_buffer(pointer->base->host, call_result(call));
 }
 
 /* Sources and binaries come with a list of lengths, which must not reach past the strings. */

@@ -3,7 +3,7 @@
 #include "api/handle.h"
 #include "base/options.h"
 #include "base/value.h"
-#include "runtime/host_memory.h"
+#include "os/pages.h"
 
 static Pointer *push_base(lua_State *L, void *data, size_t size) {
     Pointer *pointer = object_push(L, &pointer_class, sizeof *pointer, 1);
@@ -16,8 +16,8 @@ static Pointer *push_base(lua_State *L, void *data, size_t size) {
 
 Pointer *pointer_push_host(lua_State *L, size_t size) {
     Pointer *pointer = push_base(L, NULL, size);
-    pointer->loan = loan_create(L, size);
-    pointer->data = pointer->loan->data;
+    pointer->host = host_memory_create(L, size);
+    pointer->data = pointer->host->data;
     return pointer;
 }
 
@@ -78,7 +78,7 @@ void pointer_revoke(lua_State *L, int index) {
 
 static void release_pointer(void *object) {
     const Pointer *pointer = object;
-    loan_release(pointer->loan);
+    host_memory_release(pointer->host);
     if (pointer->mapped) clReleaseMemObject(pointer->mapped);
     if (pointer->shared_in && !pointer->freed) clSVMFree(pointer->shared_in, pointer->data);
     if (pointer->shared_in) clReleaseContext(pointer->shared_in);

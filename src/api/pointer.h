@@ -3,7 +3,7 @@
 
 #include "base/object.h"
 #include "base/types.h"
-#include "runtime/loan.h"
+#include "runtime/host_memory.h"
 
 typedef struct Pointer {
     Object object;
@@ -13,10 +13,10 @@ typedef struct Pointer {
     char *data;
     size_t size; /* in bytes, from `data` on */
     /* A base has one of these three. */
-    Loan *loan;
+    HostMemory *host;
     cl_mem mapped;
     cl_context shared_in;
-    uint64_t round; /* for queue_borrow */
+    uint64_t round; /* for queue_keep_memory */
     bool freed;     /* of shared memory: it is no longer ours to free */
 } Pointer;
 

@@ -4,7 +4,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <time.h>
 
 #include <CL/cl.h>
 #include <lauxlib.h>
@@ -55,10 +54,4 @@ static inline void *push_scratch(lua_State *L, size_t size) {
 static inline void set_integer_field(lua_State *L, const char *key, int64_t value) {
     lua_pushinteger(L, value);
     lua_setfield(L, -2, key);
-}
-
-static inline double clock_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }

@@ -4,8 +4,6 @@
 
 #include <lualib.h>
 
-#include "base/signature.h"
-
 static const char loaded_key, environment_key;
 
 static const EmbeddedFile *find_file(const EmbeddedFile *files, const char *name) {
@@ -95,7 +93,6 @@ void modules_open(lua_State *L) {
     int core = lua_gettop(L);
     lua_pushcfunction(L, shipped_kernel);
     lua_setfield(L, core, "shipped_kernel");
-    signature_open(L);
 
     lua_newtable(L);
     copy_standard_library(L);

@@ -4,17 +4,42 @@
 
 static const char known_key, ours_key;
 
+static unsigned char forks;
+
 static const char *short_name(const Class *kind) { return kind->name + strlen("clua."); }
 
+size_t heap_size(lua_State *L) {
+    int kibibytes = lua_gc(L, LUA_GCCOUNT);
+    return kibibytes < 0 ? SIZE_MAX >> 16 : (size_t)kibibytes * KIB;
+}
+
+/* Lua takes dead objects that await their finalizer for live ones when it sets its next threshold,
+ * so a loop that makes little else lets the heap grow without end. The second collection frees
+ * them, and leaves the true size. */
+static void limit_dead_objects(lua_State *L) {
+    static const char live_key;
+    lua_rawgetp(L, LUA_REGISTRYINDEX, &live_key);
+    size_t live = (size_t)lua_tointeger(L, -1);
+    lua_pop(L, 1);
+    if (lua_gc(L, LUA_GCISRUNNING) <= 0 || heap_size(L) <= 2 * live + 256 * KIB) return;
+    lua_gc(L, LUA_GCCOLLECT);
+    lua_gc(L, LUA_GCCOLLECT);
+    lua_pushinteger(L, (lua_Integer)heap_size(L));
+    lua_rawsetp(L, LUA_REGISTRYINDEX, &live_key);
+}
+
 void *object_push(lua_State *L, const Class *kind, size_t size, int user_values) {
+    static _Thread_local unsigned made;
+    if (++made % 251 == 0) limit_dead_objects(L);
     Object *object = lua_newuserdatauv(L, size, user_values);
     memset(object, 0, size);
-    object->kind = kind;
-    object->open = true;
+    *object = (Object){kind, .open = true, .forks = forks};
     lua_rawgetp(L, LUA_REGISTRYINDEX, kind);
     lua_setmetatable(L, -2);
     return object;
 }
+
+void objects_disown(void) { forks++; }
 
 Object *object_test_any(lua_State *L, int index) {
     if (lua_type(L, index) != LUA_TUSERDATA || !lua_getmetatable(L, index)) return NULL;
@@ -36,7 +61,7 @@ static Object *check_any(lua_State *L, int index) {
 
 static void release(Object *object) {
     object->open = false;
-    if (object->released) return;
+    if (object->released || object->forks != forks) return;
     object->released = true;
     if (object->kind->release) object->kind->release(object);
 }
@@ -47,6 +72,11 @@ void object_close(lua_State *L, int index) {
      * object's own finalizer. Lua answers -1 inside one. */
     if (lua_gc(L, LUA_GCISRUNNING) < 0) object->open = false;
     else release(object);
+}
+
+void object_drop(lua_State *L) {
+    object_close(L, -1);
+    lua_pop(L, 1);
 }
 
 static int close_method(lua_State *L) {
@@ -82,48 +112,50 @@ int object_index(lua_State *L) {
     return getter(L);
 }
 
-static void push_functions(lua_State *L, const luaL_Reg *functions) {
-    lua_newtable(L);
-    if (functions) luaL_setfuncs(L, functions, 0);
+enum { METATABLE = 1, METHODS, FIELDS };
+
+/* Pushes the class's three tables, which are made on first use. Returns the index of core. */
+static int push_tables(lua_State *L, const Class *kind) {
+    static const char *const published[] = {"metatables", "methods", "fields"};
+    int core = lua_gettop(L);
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    for (size_t i = 0; i < COUNT_OF(published); i++) {
+        luaL_getsubtable(L, core, published[i]);
+        luaL_getsubtable(L, -1, short_name(kind));
+        lua_remove(L, -2);
+    }
+    return core;
+}
+
+void class_extend(lua_State *L, const Class *kind, Members members) {
+    int core = push_tables(L, kind);
+    if (members.fields) luaL_setfuncs(L, members.fields, 0);
+    lua_pushvalue(L, core + METHODS);
+    if (members.methods) luaL_setfuncs(L, members.methods, 0);
+    lua_pushvalue(L, core + METATABLE);
+    lua_pushvalue(L, core + METHODS);
+    lua_pushvalue(L, core + FIELDS);
+    lua_pushlightuserdata(L, (void *)kind);
+    if (members.metamethods) luaL_setfuncs(L, members.metamethods, 3);
+    lua_settop(L, core);
 }
 
 void class_register(lua_State *L, const Class *kind) {
-    static const luaL_Reg common[] = {
+    static const luaL_Reg methods[] = {{"close", close_method}, {0}};
+    static const luaL_Reg metamethods[] = {
         {"__index", object_index}, {"__close", close_method}, {"__tostring", to_string}, {0}};
-    int core = lua_gettop(L), metatable = core + 1, methods = core + 2, fields = core + 3;
-    luaL_checkstack(L, LUA_MINSTACK, NULL);
-    lua_newtable(L);
-    push_functions(L, kind->methods);
-    push_functions(L, kind->fields);
-    if (lua_getfield(L, methods, "close") == LUA_TNIL) {
-        lua_pushcfunction(L, close_method);
-        lua_setfield(L, methods, "close");
-    }
-    const luaL_Reg *groups[] = {common, kind->metamethods, NULL};
-    for (size_t i = 0; groups[i]; i++) {
-        lua_pushvalue(L, metatable);
-        lua_pushvalue(L, methods);
-        lua_pushvalue(L, fields);
-        lua_pushlightuserdata(L, (void *)kind);
-        luaL_setfuncs(L, groups[i], 3);
-    }
+    class_extend(L, kind, (Members){methods, NULL, metamethods});
+    class_extend(L, kind, (Members){kind->methods, kind->fields, kind->metamethods});
+    lua_settop(L, push_tables(L, kind) + METATABLE);
     if (kind->release) {
         lua_pushlightuserdata(L, (void *)kind);
         lua_pushcclosure(L, collect, 1);
-        lua_setfield(L, metatable, "__gc");
+        lua_setfield(L, -2, "__gc");
     }
     lua_pushstring(L, kind->name);
-    lua_setfield(L, metatable, "__name");
+    lua_setfield(L, -2, "__name");
     lua_pushboolean(L, true);
-    lua_rawsetp(L, metatable, &ours_key);
-
-    static const char *const published[] = {"metatables", "methods", "fields"};
-    for (int i = 0; i < (int)COUNT_OF(published); i++) {
-        luaL_getsubtable(L, core, published[i]);
-        lua_pushvalue(L, metatable + i);
-        lua_setfield(L, -2, short_name(kind));
-    }
-    lua_settop(L, metatable);
+    lua_rawsetp(L, -2, &ours_key);
     lua_rawsetp(L, LUA_REGISTRYINDEX, kind);
 }
 

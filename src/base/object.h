@@ -3,8 +3,6 @@
 
 #include "base/base.h"
 
-struct Binding;
-
 typedef struct Class {
     const char *name; /* "clua.array" */
     const luaL_Reg *methods;
@@ -14,8 +12,6 @@ typedef struct Class {
     lua_CFunction other_field; /* called with (object, key) for a key that is no member */
     /* Frees what the object holds. Runs once, also on a half-made object, and never raises. */
     void (*release)(void *object);
-    /* Set where the object can be a kernel argument other than an array or a buffer. */
-    void (*bind)(lua_State *L, int index, struct Binding *binding);
 } Class;
 
 /* The first member of every userdata. */
@@ -23,11 +19,19 @@ typedef struct Object {
     const Class *kind;
     bool open;
     bool released;
+    unsigned char forks; /* of the process, when it was made */
 } Object;
 
 /* Registers a class, with its tables in `core.methods`, `.fields` and `.metatables`; core is on
  * top. */
 void class_register(lua_State *L, const Class *kind);
+
+typedef struct Members {
+    const luaL_Reg *methods, *fields, *metamethods;
+} Members;
+
+/* Adds to a registered class what needs a higher layer than its own; core is on top. */
+void class_extend(lua_State *L, const Class *kind, Members members);
 
 /* The __index of every class, for one that handles some keys itself first. */
 int object_index(lua_State *L);
@@ -54,6 +58,15 @@ static inline void *object_check(lua_State *L, int index, const Class *kind) {
 
 /* Closes the object at `index`, as its `close` method does. */
 void object_close(lua_State *L, int index);
+
+/* Closes and pops the temporary object on top, so that its memory is free at once. */
+void object_drop(lua_State *L);
+
+/* For a child of fork(): the objects that exist now are the parent's, and are never released. */
+void objects_disown(void);
+
+/* The bytes of Lua's heap, or a great many inside a finalizer, where nothing can be collected. */
+size_t heap_size(lua_State *L);
 
 /* One userdata stands for one C object, for as long as Lua holds it and it is open. */
 bool object_push_known(lua_State *L, const void *identity);

@@ -47,11 +47,6 @@ static int class_of(lua_State *L) {
     return 2;
 }
 
-static int monotonic_seconds(lua_State *L) {
-    lua_pushnumber(L, clock_seconds());
-    return 1;
-}
-
 /* Sets the mode if a boolean is given, and returns what it was. */
 static int switch_mode(lua_State *L, bool *mode) {
     bool before = *mode;
@@ -73,9 +68,10 @@ static int checked_mode(lua_State *L) {
 
 void state_open(lua_State *L) {
     static const luaL_Reg functions[] = {
-        {"raise", raise_at_user},      {"describe", describe},        {"class_of", class_of},
-        {"clock", monotonic_seconds},  {"eager", eager_mode},         {"checked", checked_mode},
-        {"simulated", simulated_mode}, {"owns_signals", signal_mode}, {0}};
+        {"raise", raise_at_user},      {"describe", describe},
+        {"class_of", class_of},        {"eager", eager_mode},
+        {"checked", checked_mode},     {"simulated", simulated_mode},
+        {"owns_signals", signal_mode}, {0}};
     luaL_setfuncs(L, functions, 0);
     lua_pushliteral(L, CLUA_VERSION);
     lua_setfield(L, -2, "version");

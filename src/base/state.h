@@ -10,7 +10,9 @@ typedef struct State {
     bool simulated;    /* the device is Oclgrind, and its log is read after each checked launch */
     bool owns_signals; /* the process is the clua command, and may catch a kernel's SIGSEGV */
     bool eager;        /* array operations run at once, one kernel each */
-    uint64_t epoch;    /* grows whenever `in_flight` is cleared */
+    struct Context *contexts; /* a list, closed ones too */
+    struct Profile *profile;  /* that is recording */
+    uint64_t epoch;           /* grows whenever `in_flight` is cleared */
     /* Names of the kernels queued since the device was last seen idle. A signal handler may read
      * it: it is a valid string at every moment. */
     char in_flight[256];

@@ -4,6 +4,7 @@
 #include "base/value.h"
 #include "compiler/bounds.h"
 #include "graph/array.h"
+#include "runtime/faults.h"
 
 /* Values with the same form need the same code. An array's also holds its type, its rank, and
  * whether it is narrow or has empty rows. */

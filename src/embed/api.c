@@ -4,6 +4,8 @@
 #include "base/modules.h"
 #include "embed/shared.h"
 #include "graph/members.h"
+#include "runtime/faults.h"
+#include "runtime/lifecycle.h"
 
 _Static_assert(CLUA_MAX_RANK == MAX_RANK, "clua.h states the largest rank");
 
@@ -111,7 +113,7 @@ static void query_memory(lua_State *L, cl_mem memory, cl_mem_info what, size_t s
 
 /* A dead array keeps a buffer alive that the host has released, and the collector cannot see that.
  */
-static void pace_collector(lua_State *L, Shared *shared, Context *context, size_t size) {
+static void collect_dead_wrappers(lua_State *L, Shared *shared, Context *context, size_t size) {
     if (shared->wrapped > 64 * MIB + pool_collection_cost(L, context)) {
         shared->wrapped = 0;
         pool_collect(L, context);
@@ -131,7 +133,7 @@ static Storage *push_wrapped(lua_State *L, Shared *shared, Context *context, cl_
     if (kind != CL_MEM_OBJECT_BUFFER) fail(L, "the host's cl_mem is not a buffer");
     if (owner != context->handle)
         fail(L, "the host's buffer is not of the context of the queue that clua_open was given");
-    pace_collector(L, shared, context, size);
+    collect_dead_wrappers(L, shared, context, size);
     Storage *storage = array_push_unbacked(L, &array_class, context, &basic_types[TYPE_UCHAR],
                                            &(Layout){.rank = 1, .shape = {(int64_t)size}})
                            ->storage;
@@ -172,7 +174,7 @@ static int push_array_body(lua_State *L) {
     if (is_new) storage = push_wrapped(L, shared, context, request->memory);
     array->storage = storage;
     storage->references++;
-    if (is_new) array_drop(L);
+    if (is_new) object_drop(L);
     array->type = type;
     array->layout = requested_shape(L, request, type, storage->size);
     lua_settop(L, result);
@@ -195,6 +197,7 @@ static int to_mem_body(lua_State *L) {
         storage_read(L, array->storage)->svm)
         array = array_push_copy(L, array);
     shared_add(L, shared, array->storage);
+    context->has_outside_work = true; /* the host gets the queue */
     cl_mem memory = array->storage->block->memory;
     check_status(L, clRetainMemObject(memory), "retain the buffer");
     *result = (clua_array){.memory = memory,
@@ -221,7 +224,7 @@ int clua_reclaim(lua_State *L) {
 
 /* A host waits through OpenCL and never through clua, so it hears of a fault at a later call. */
 static int poll_faults(lua_State *L) {
-    for (Context *context = context_first(L); context; context = context->next)
+    for (Context *context = state_get(L)->contexts; context; context = context->next)
         faults_poll(L, context);
     return 0;
 }

@@ -1,7 +1,7 @@
 #include "embed/shared.h"
 
-#include "runtime/block.h"
-#include "runtime/mirror.h"
+#include "runtime/host_view.h"
+#include "runtime/submit.h"
 
 static void move_to(Storage **list, Storage *storage) {
     storage_unlist(storage);
@@ -22,58 +22,30 @@ Storage *shared_find(const Shared *shared, const Context *context, cl_mem memory
     return held ? held : find_in(shared->lent, context, memory);
 }
 
-static void expose(lua_State *L, Storage *storage) {
-    bool lendable = storage->lendable || !storage->exposed;
-    storage_expose(L, storage);
-    storage->lendable = lendable;
-}
-
-/* A range of a buffer that is no sub-buffer. */
-typedef struct Extent {
-    cl_mem whole;
-    size_t start, stop;
-} Extent;
-
-static Extent extent_of(lua_State *L, const Block *block) {
-    Extent extent = {0};
-    cl_int status = clGetMemObjectInfo(block->memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem),
-                                       &extent.whole, NULL);
-    if (extent.whole)
-        status = clGetMemObjectInfo(block->memory, CL_MEM_OFFSET, sizeof extent.start,
-                                    &extent.start, NULL);
-    else extent.whole = block->memory;
-    check_status(L, status, "use the host's buffer");
-    extent.stop = extent.start + block->size;
-    return extent;
-}
-
 /* Buffers that overlap change behind each other's backs, so they are never lent. */
-static void keep_overlaps_exposed(lua_State *L, Shared *shared, Storage *storage) {
-    Extent ours = extent_of(L, storage->block);
-    shared->has_sub_buffers |= ours.whole != storage->block->memory;
+static void keep_overlaps_exposed(lua_State *L, Shared *shared, Block *block) {
+    Extent ours = memory_extent(block->memory);
+    shared->has_sub_buffers |= ours.root != block->memory;
     if (!shared->has_sub_buffers) return;
     if (shared_reclaim(L, shared) != LUA_OK) lua_error(L);
-    for (Storage *other = shared->held; other; other = other->next_listed) {
-        Extent theirs = extent_of(L, other->block);
-        if (theirs.whole == ours.whole && theirs.start < ours.stop && ours.start < theirs.stop)
-            storage->lendable = other->lendable = false;
+    for (const Storage *other = shared->held; other; other = other->next_listed) {
+        Extent theirs = memory_extent(other->block->memory);
+        if (theirs.root == ours.root && theirs.offset < ours.offset + block->size &&
+            ours.offset < theirs.offset + other->block->size) {
+            block_move(block, EXPOSED);
+            block_move(other->block, EXPOSED);
+        }
     }
 }
 
 void shared_add(lua_State *L, Shared *shared, Storage *storage) {
-    expose(L, storage);
+    Block *block = storage_expose(L, storage, SHARED);
     if (storage->listed_at) return;
-    keep_overlaps_exposed(L, shared, storage);
-    pool_uncount(storage->context, storage->block->capacity);
-    storage->block->capacity = 0;
+    keep_overlaps_exposed(L, shared, block);
+    pool_uncount(storage->context, block->capacity);
+    block->capacity = 0;
     move_to(&shared->held, storage);
 }
-
-static void set_exposed(Storage *storage, bool exposed) {
-    storage->exposed = storage->block->exposed = exposed;
-}
-
-static bool is_mapped(const Block *block) { return block->mirror && block->mirror->scopes; }
 
 void shared_lend(Shared *shared) {
     while (shared->held) {
@@ -81,28 +53,30 @@ void shared_lend(Shared *shared) {
         storage->references++;
         move_to(&shared->lent, storage);
         Block *block = storage->block;
-        if (!storage->lendable || is_mapped(block)) continue;
-        /* The host may have queued work on it since the last loan. */
-        mirror_discard(block);
-        block->last_use = ++block->queue->clock;
-        set_exposed(storage, false);
+        if (block->ownership != SHARED || block_is_mapped(block)) continue;
+        /* The host may have queued work on it since it was last lent. */
+        host_view_discard(block);
+        queue_note_use(block->last_use.queue, block);
+        block_move(block, LENT);
     }
 }
 
 static int settle(lua_State *L) {
     Storage *storage = lua_touserdata(L, 1);
     Block *block = storage->block;
-    if (is_mapped(block)) pool_collect(L, storage->context); /* a failed script drops its views */
-    if (is_mapped(block))
+    if (block_is_mapped(block))
+        pool_collect(L, storage->context); /* a failed script drops its views */
+    if (block_is_mapped(block))
         fail(L, "the script left a buffer of the host mapped: close the view from map()");
-    block_use(L, block, storage->context->queue, true);
-    if (!storage->context->closed) storage_write(L, storage);
+    submit_hand_over(L, storage->context->queue, block);
+    if (!storage->readers || storage->context->closed) return 0;
+    submit_hand_over(L, storage->context->queue, storage_write(L, storage));
     return 0;
 }
 
 static bool is_settled(const Storage *storage) {
     const Queue *queue = storage->context->queue;
-    return !storage->readers && !storage->block->mirror && storage->block->queue == queue &&
+    return !storage->readers && !storage->block->view && storage->block->last_use.queue == queue &&
            !queue->out_of_order;
 }
 
@@ -111,7 +85,7 @@ int shared_reclaim(lua_State *L, Shared *shared) {
     while (shared->lent) {
         Storage *storage = shared->lent;
         move_to(&shared->held, storage);
-        set_exposed(storage, true);
+        block_move(storage->block, SHARED);
         if (!is_settled(storage)) {
             lua_pushcfunction(L, settle);
             lua_pushlightuserdata(L, storage);

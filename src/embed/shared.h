@@ -1,5 +1,4 @@
-/* The memory whose handles the host holds. It is exposed, except while clua_pcall has it on loan.
- */
+/* The memory whose handles the host holds. It is SHARED, and LENT while clua_pcall runs. */
 #pragma once
 
 #include "graph/storage.h"
@@ -20,5 +19,5 @@ Storage *shared_find(const Shared *shared, const Context *context, cl_mem memory
 
 void shared_lend(Shared *shared);
 
-/* Ends every loan, whatever fails. Returns as lua_pcall does, with the first error. */
+/* Takes back all that is lent, whatever fails. Returns as lua_pcall does, with the first error. */
 int shared_reclaim(lua_State *L, Shared *shared);

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "graph/spares.h"
-#include "graph/unread.h"
+#include "base/modules.h"
+#include "graph/free_list.h"
 
 Array *memory_check(lua_State *L, int index) {
     if (!object_test(L, index, &buffer_class)) return array_check(L, index);
@@ -12,10 +12,7 @@ Array *memory_check(lua_State *L, int index) {
     return buffer;
 }
 
-static Array *push_object(lua_State *L, const Class *kind, Context *context) {
-    if (++context->pool.objects % 256 == 0) pool_check_heap(L, context);
-    return object_push(L, kind, sizeof(Array), 0);
-}
+_Static_assert(sizeof(Storage) <= RECORD_SIZE, "storages come from the free list");
 
 Array *array_push_unbacked(lua_State *L, const Class *kind, Context *context, const Type *type,
                            const Layout *shape) {
@@ -23,13 +20,12 @@ Array *array_push_unbacked(lua_State *L, const Class *kind, Context *context, co
     if (__builtin_mul_overflow((size_t)layout_size(shape), type->size, &size))
         fail(L, "shape %s is too large for %s", layout_describe(L, shape), type->name);
     luaL_checkstack(L, LUA_MINSTACK, NULL);
-    Array *array = push_object(L, kind, context);
+    Array *array = object_push(L, kind, sizeof *array, 0);
     array->type = type;
     array->layout = *shape;
     layout_make_dense(&array->layout);
-    array->storage = spare_take(L, sizeof(Storage));
+    array->storage = free_list_take(L, sizeof(Storage));
     *array->storage = (Storage){.references = 1, .context = context_retain(context), .size = size};
-    unread_note(L);
     return array;
 }
 
@@ -45,7 +41,7 @@ Array *array_push_bytes(lua_State *L, Context *context, size_t size) {
 }
 
 Array *memory_push_view(lua_State *L, const Class *kind, const Array *array) {
-    Array *view = push_object(L, kind, array_context(array));
+    Array *view = object_push(L, kind, sizeof *view, 0);
     view->read_only = array->read_only;
     view->storage = array->storage;
     view->storage->references++;
@@ -54,16 +50,32 @@ Array *memory_push_view(lua_State *L, const Class *kind, const Array *array) {
     return view;
 }
 
-void array_drop(lua_State *L) {
-    object_close(L, -1);
-    lua_pop(L, 1);
-}
-
-void array_release(void *object) {
+static void release_array(void *object) {
     Array *array = object;
-    if (array->holds_map) mirror_end_scope(array->storage->block);
+    if (array->holds_map) host_view_end_scope(array->storage->block);
     storage_release(array->storage);
 }
+
+static int describe_array(lua_State *L) {
+    if (array_context(lua_touserdata(L, 1))->closed) {
+        lua_pushliteral(L, "clua.array (its context is closed)");
+        return 1;
+    }
+    lua_settop(L, 1);
+    module_call(L, "clua.array.format", "array", 1, 1);
+    return 1;
+}
+
+static int describe_buffer(lua_State *L) {
+    const Array *buffer = lua_touserdata(L, 1);
+    lua_pushfstring(L, "clua.buffer: %I bytes, %s", (lua_Integer)buffer->layout.shape[0],
+                    access_name(buffer->storage->access));
+    return 1;
+}
+
+/* members.c and buffer.c add their members. */
+const Class array_class = {"clua.array", .describe = describe_array, .release = release_array};
+const Class buffer_class = {"clua.buffer", .describe = describe_buffer, .release = release_array};
 
 char *array_host(lua_State *L, const Array *array, HostAccess access) {
     Storage *storage = array->storage;
@@ -95,4 +107,28 @@ const char *array_host_dense(lua_State *L, const Array *array) {
     char *dense = push_scratch(L, array_bytes(array));
     gather(array, 0, array_host(L, array, HOST_READ), dense);
     return dense;
+}
+
+/* Fusing a node a second time, or under a broadcast, would repeat its work; a loop that keeps
+ * extending an expression that it also reads would even need a new kernel each time round. */
+Node *node_fusable(const Array *array, int64_t size) {
+    Node *node = array->storage->pending;
+    bool as_is = node && node->type == array->type && layout_equal(&node->layout, &array->layout);
+    return as_is && !node->was_fused && layout_size(&node->layout) == size ? node : NULL;
+}
+
+void node_from_array(lua_State *L, const Array *array, int64_t size, Node **owner) {
+    Node *pending = node_fusable(array, size);
+    if (pending) {
+        *owner = node_retain(pending);
+        return;
+    }
+    if (array->storage->access == CL_MEM_WRITE_ONLY)
+        fail(L, "the device cannot read a write_only buffer");
+    Block *block = storage_read(L, array->storage);
+    block_require_unmapped(L, block);
+    Node *leaf = *owner = node_create(L, NODE_LEAF, array->type);
+    leaf->layout = array->layout;
+    leaf->block = block_retain(block);
+    node_list_reader(leaf, &array->storage->readers);
 }

@@ -4,7 +4,7 @@
 #include "base/types.h"
 #include "graph/layout.h"
 #include "graph/storage.h"
-#include "runtime/mirror.h"
+#include "runtime/host_view.h"
 
 typedef struct Array {
     Object object;
@@ -26,6 +26,17 @@ static inline Array *array_check(lua_State *L, int index) {
 
 /* The same, but it may be a buffer. */
 Array *memory_check(lua_State *L, int index);
+
+/* The array or buffer at `index`, open or not; else NULL. */
+static inline Array *memory_test(lua_State *L, int index) {
+    Array *array = object_test(L, index, &array_class);
+    return array ? array : object_test(L, index, &buffer_class);
+}
+
+/* In bytes, from the start of the storage. */
+static inline size_t memory_offset(const Array *array) {
+    return (size_t)array->layout.offset * array->type->size;
+}
 
 static inline Context *array_context(const Array *array) { return array->storage->context; }
 
@@ -57,19 +68,14 @@ static inline Array *array_push_view(lua_State *L, const Array *array) {
     return memory_push_view(L, &array_class, array);
 }
 
-/* Closes and pops the temporary object on top, so that its memory is free at once. */
-void array_drop(lua_State *L);
-
 /* The host address of the first element, valid until the device next uses the array. */
 char *array_host(lua_State *L, const Array *array, HostAccess access);
 
 /* The same for the elements in row-major order. Pushes scratch memory if it has to gather them. */
 const char *array_host_dense(lua_State *L, const Array *array);
 
-void array_release(void *object);
+/* The expression that `array` shows as it is, if it can become part of one of `size` elements. */
+Node *node_fusable(const Array *array, int64_t size);
 
-/* Members that arrays and buffers share. */
-int memory_bytes(lua_State *L);
-int memory_map(lua_State *L);
-int memory_context(lua_State *L);
-int memory_queue(lua_State *L);
+/* Stores a reference in `*owner`: to the array's fusable expression, or else to a leaf of it. */
+void node_from_array(lua_State *L, const Array *array, int64_t size, Node **owner);

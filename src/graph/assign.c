@@ -4,11 +4,7 @@
 #include "graph/map.h"
 #include "graph/members.h"
 #include "graph/table.h"
-#include "runtime/block.h"
-
-static size_t byte_offset(const Array *array) {
-    return (size_t)array->layout.offset * array->type->size;
-}
+#include "runtime/contents.h"
 
 static Block *open_for_writing(lua_State *L, const Array *target) {
     return array_is_whole(target) ? storage_overwrite(L, target->storage)
@@ -20,7 +16,7 @@ static void run(lua_State *L, Node *root, Block *block, const Array *target) {
                       layout_is_dense(&root->layout) && layout_is_dense(&target->layout) &&
                       layout_size(&root->layout) == layout_size(&target->layout);
     if (plain_copy)
-        block_copy(L, block, byte_offset(target), root->block,
+        block_copy(L, block, memory_offset(target), root->block,
                    (size_t)root->layout.offset * root->type->size, array_bytes(target));
     else map_into(L, root, block, target->type, &target->layout);
 }
@@ -49,7 +45,7 @@ static void run_beside(lua_State *L, Node *root, const Array *target, Rows rows)
           *fresh = array_push_bytes(L, storage->context, storage->size)->storage->block;
     if (old) block_require_unmapped(L, old);
     run(L, root, fresh, target);
-    size_t start = byte_offset(target), stop = start + (rows.count - 1) * rows.pitch + rows.width;
+    size_t start = memory_offset(target), stop = start + (rows.count - 1) * rows.pitch + rows.width;
     if (!array_is_whole(target)) {
         old = storage_read(L, storage);
         block_copy(L, fresh, 0, old, 0, start);
@@ -58,7 +54,7 @@ static void run_beside(lua_State *L, Node *root, const Array *target, Rows rows)
         block_copy(L, fresh, stop, old, stop, storage->size - stop);
     }
     storage_replace(storage, fresh);
-    array_drop(L);
+    object_drop(L);
 }
 
 static void assign_node(lua_State *L, const Array *target, Node *root) {
@@ -68,7 +64,7 @@ static void assign_node(lua_State *L, const Array *target, Node *root) {
     if (layout_size(&target->layout) == 0) return;
     if (!array_is_whole(target)) storage_read(L, storage);
     Rows rows;
-    if ((storage->pending || storage->readers) && !storage->fixed &&
+    if ((storage->pending || storage->readers) && !storage_is_fixed(storage) &&
         array_bytes(target) > storage->size / 2 && as_rows(target, &rows))
         run_beside(L, root, target, rows);
     else run(L, root, storage_write(L, storage), target);
@@ -119,7 +115,7 @@ static void assign_array(lua_State *L, const Array *target, const Array *source)
     Node **root = node_push_holder(L);
     node_from_array(L, source, layout_size(&target->layout), root);
     assign_node(L, target, *root);
-    while (lua_gettop(L) > top) array_drop(L);
+    while (lua_gettop(L) > top) object_drop(L);
 }
 
 /* Whether the value stands for one element of the type, and is no list of them. */
@@ -136,18 +132,18 @@ static void assign_element(lua_State *L, const Array *target, int index) {
     const Type *type = target->type;
     const void *value = value_check(L, index, type, small);
     if (layout_is_dense(&target->layout)) {
-        block_fill(L, open_for_writing(L, target), byte_offset(target), array_bytes(target), value,
-                   type->size);
+        block_fill(L, open_for_writing(L, target), memory_offset(target), array_bytes(target),
+                   value, type->size);
     } else if (type_is_basic(type)) {
         Node **root = node_push_holder(L);
         node_from_value(L, index, type, root);
         assign_node(L, target, *root);
-        array_drop(L);
+        object_drop(L);
     } else {
         const Array *one = array_push(L, array_context(target), type, &(Layout){0});
         block_write(L, one->storage->block, 0, type->size, value);
         assign_array(L, target, one);
-        array_drop(L);
+        object_drop(L);
     }
 }
 
@@ -161,7 +157,7 @@ void assign_value(lua_State *L, const Array *target, int index) {
     } else {
         assign_array(L, target,
                      array_push_from_table(L, index, array_context(target), target->type));
-        array_drop(L);
+        object_drop(L);
     }
     lua_settop(L, top);
 }

@@ -2,18 +2,15 @@
 #include "base/options.h"
 #include "base/value.h"
 #include "graph/members.h"
-#include "runtime/block.h"
-#include "runtime/host_memory.h"
+#include "os/pages.h"
+#include "runtime/contents.h"
 #include "runtime/poison.h"
-
-static const char *const access_names[] = {"read_write", "read_only", "write_only", NULL};
-static const cl_mem_flags access_flags[] = {CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
 
 static int new_buffer(lua_State *L) {
     static const char *const host_names[] = {"copy", "use", "alloc", NULL};
     static const cl_mem_flags host_flags[] = {0, CL_MEM_USE_HOST_PTR, CL_MEM_ALLOC_HOST_PTR};
     Context *context = context_check(L, 1);
-    cl_mem_flags access = access_flags[option_choice(L, 3, "access", access_names)];
+    cl_mem_flags access = access_option(L, 3);
     cl_mem_flags host = host_flags[option_choice(L, 3, "host", host_names)];
     const char *bytes = lua_type(L, 2) == LUA_TSTRING ? lua_tostring(L, 2) : NULL;
     if (!bytes && lua_type(L, 2) != LUA_TNUMBER) fail_expected(L, 2, "a size or a string of bytes");
@@ -23,11 +20,11 @@ static int new_buffer(lua_State *L) {
     Storage *storage = array_push_unbacked(L, &buffer_class, context, &basic_types[TYPE_UCHAR],
                                            &(Layout){.rank = 1, .shape = {size}})
                            ->storage;
-    storage->fixed = true;
     storage->access = access;
     storage->block = access == CL_MEM_READ_WRITE && !host
                          ? block_acquire(L, context, storage->size)
                          : block_create(L, context, storage->size, access | host);
+    block_move(storage->block, PINNED);
     if (bytes) block_write(L, storage->block, 0, storage->size, bytes);
     else poison_if_checked(L, storage->block);
     return 1;
@@ -135,26 +132,12 @@ static int buffer_size(lua_State *L) {
     return 1;
 }
 
-static const char *access_name(const Array *buffer) {
-    for (size_t i = 1; i < COUNT_OF(access_flags); i++)
-        if (buffer->storage->access == access_flags[i]) return access_names[i];
-    return access_names[0];
-}
-
 static int buffer_access(lua_State *L) {
-    lua_pushstring(L, access_name(check_buffer(L, 1)));
+    lua_pushstring(L, access_name(check_buffer(L, 1)->storage->access));
     return 1;
 }
 
-static int describe_buffer(lua_State *L) {
-    const Array *buffer = lua_touserdata(L, 1);
-    lua_pushfstring(L, "clua.buffer: %I bytes, %s", (lua_Integer)buffer->layout.shape[0],
-                    access_name(buffer));
-    return 1;
-}
-
-const Class buffer_class = {
-    .name = "clua.buffer",
+static const Members members = {
     .methods = (const luaL_Reg[]){{"bytes", read_bytes},
                                   {"write", write_bytes},
                                   {"fill", fill},
@@ -168,12 +151,11 @@ const Class buffer_class = {
                                  {"queue", memory_queue},
                                  {0}},
     .metamethods = (const luaL_Reg[]){{"__len", buffer_size}, {0}},
-    .describe = describe_buffer,
-    .release = array_release,
 };
 
 void buffer_open(lua_State *L) {
     class_register(L, &buffer_class);
+    class_extend(L, &buffer_class, members);
     luaL_getsubtable(L, -1, "constructors");
     lua_pushcfunction(L, new_buffer);
     lua_setfield(L, -2, "buffer");

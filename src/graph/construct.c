@@ -4,7 +4,7 @@
 #include "base/value.h"
 #include "graph/members.h"
 #include "graph/table.h"
-#include "runtime/block.h"
+#include "runtime/contents.h"
 #include "runtime/poison.h"
 
 static const Type *real_type(const Context *context) {

@@ -1,8 +1,7 @@
 #include "graph/map.h"
 
-#include "graph/members.h"
 #include "graph/plan.h"
-#include "runtime/block.h"
+#include "runtime/contents.h"
 
 static void swap_axes(Layout *layout, int a, int b) {
     Layout old = *layout;
@@ -87,21 +86,11 @@ void node_compute(lua_State *L, Context *context, Node *node) {
                    size);
     else map_into(L, node, owner->block, node->type, &dense);
     node_become_leaf(node, owner->block);
-    if (owner != node) array_drop(L);
+    if (owner != node) object_drop(L);
 }
 
-/* core.source(array): the OpenCL C that would compute it, or nothing if it needs no computing. */
-static int source(lua_State *L) {
-    const Array *array = array_check(L, 1);
-    Node *node = array->storage->pending;
-    if (!node) return 0;
+void map_push_source(lua_State *L, Context *context, Node *node) {
     Plan plan;
-    plan_map(&plan, array_context(array), node, node->type, &node->layout);
+    plan_map(&plan, context, node, node->type, &node->layout);
     plan_push_source(L, &plan);
-    return 1;
-}
-
-void map_open(lua_State *L) {
-    lua_pushcfunction(L, source);
-    lua_setfield(L, -2, "source");
 }

@@ -1,9 +1,10 @@
-/* The array class, and its members that need no file of their own. */
+/* The table of an array's members, and those that need no file of their own. */
 #include "graph/members.h"
 
 #include "base/modules.h"
 #include "base/options.h"
-#include "runtime/host_memory.h"
+#include "graph/map.h"
+#include "os/pages.h"
 
 int memory_bytes(lua_State *L) {
     const Array *array = memory_check(L, 1);
@@ -18,7 +19,7 @@ int memory_map(lua_State *L) {
     Array *view = array_push_view(L, array);
     if (!writes && !view->read_only) view->read_only = "a read-only mapping";
     Block *block = writes ? storage_write(L, view->storage) : storage_read(L, view->storage);
-    mirror_begin_scope(L, block, writes ? HOST_UPDATE : HOST_READ);
+    host_view_begin_scope(L, block, writes ? HOST_UPDATE : HOST_READ);
     view->holds_map = true;
     return 1;
 }
@@ -31,7 +32,7 @@ int memory_context(lua_State *L) {
 int memory_queue(lua_State *L) {
     const Array *array = memory_check(L, 1);
     const Block *block = array->storage->block;
-    if (!block || !block->queue || !object_push_known(L, block->queue))
+    if (!block || !block->last_use.queue || !object_push_known(L, block->last_use.queue))
         queue_push(L, array_context(array)->queue);
     return 1;
 }
@@ -64,18 +65,15 @@ static int address(lua_State *L) {
     return 1;
 }
 
-static int describe_array(lua_State *L) {
-    if (array_context(lua_touserdata(L, 1))->closed) {
-        lua_pushliteral(L, "clua.array (its context is closed)");
-        return 1;
-    }
-    lua_settop(L, 1);
-    module_call(L, "clua.array.format", "array", 1, 1);
+/* core.source(array): the OpenCL C that would compute it, or nothing if it needs no computing. */
+static int source(lua_State *L) {
+    const Array *array = array_check(L, 1);
+    if (!array->storage->pending) return 0;
+    map_push_source(L, array_context(array), array->storage->pending);
     return 1;
 }
 
-const Class array_class = {
-    .name = "clua.array",
+static const Members members = {
     .methods = (const luaL_Reg[]){{"item", array_item},
                                   {"totable", array_totable},
                                   {"bytes", memory_bytes},
@@ -99,6 +97,11 @@ const Class array_class = {
                                       {"__newindex", array_new_index},
                                       {"__len", array_length},
                                       {0}},
-    .describe = describe_array,
-    .release = array_release,
 };
+
+void members_open(lua_State *L) {
+    class_register(L, &array_class);
+    class_extend(L, &array_class, members);
+    lua_pushcfunction(L, source);
+    lua_setfield(L, -2, "source");
+}

@@ -3,6 +3,13 @@
 
 #include "graph/array.h"
 
+/* members.c: arrays and buffers share the first four. */
+int memory_bytes(lua_State *L);
+int memory_map(lua_State *L);
+int memory_context(lua_State *L);
+int memory_queue(lua_State *L);
+void members_open(lua_State *L);
+
 /* index.c */
 int array_index(lua_State *L);
 int array_new_index(lua_State *L);
@@ -41,4 +48,3 @@ void buffer_open(lua_State *L);
 void compare_open(lua_State *L);
 void ufunc_open(lua_State *L);
 void reduce_open(lua_State *L);
-void map_open(lua_State *L);

@@ -1,12 +1,12 @@
 #include "graph/node.h"
 
 #include "base/value.h"
-#include "graph/spares.h"
+#include "graph/free_list.h"
 
-_Static_assert(sizeof(Node) <= SPARE_SIZE && sizeof(Storage) <= SPARE_SIZE, "both are spares");
+_Static_assert(sizeof(Node) <= RECORD_SIZE, "nodes come from the free list");
 
 Node *node_create(lua_State *L, NodeKind kind, const Type *type) {
-    Node *node = spare_take(L, sizeof *node);
+    Node *node = free_list_take(L, sizeof *node);
     node->references = 1;
     node->kind = kind;
     node->type = type;
@@ -14,8 +14,22 @@ Node *node_create(lua_State *L, NodeKind kind, const Type *type) {
     return node;
 }
 
+void node_list_reader(Node *leaf, Node **readers) {
+    leaf->next_reader = *readers;
+    if (*readers) (*readers)->listed_at = &leaf->next_reader;
+    leaf->listed_at = readers;
+    *readers = leaf;
+}
+
+void node_unlist_reader(Node *leaf) {
+    if (!leaf->listed_at) return;
+    *leaf->listed_at = leaf->next_reader;
+    if (leaf->next_reader) leaf->next_reader->listed_at = leaf->listed_at;
+    leaf->listed_at = NULL;
+}
+
 static void release_parts(Node *node) {
-    storage_remove_reader(node);
+    node_unlist_reader(node);
     block_release(node->block);
     for (int i = 0; i < MAX_OPERANDS && node->operands[i]; i++) {
         node_release(node->operands[i]);
@@ -26,7 +40,7 @@ static void release_parts(Node *node) {
 void node_release(Node *node) {
     if (!node || --node->references > 0) return;
     release_parts(node);
-    spare_return(node);
+    free_list_return(node);
 }
 
 void node_become_leaf(Node *node, Block *block) {
@@ -37,30 +51,6 @@ void node_become_leaf(Node *node, Block *block) {
     node->block = block;
     node->weight = (Weight){.inputs = 1};
     layout_make_dense(&node->layout);
-}
-
-/* Fusing a node a second time, or under a broadcast, would repeat its work; a loop that keeps
- * extending an expression that it also reads would even need a new kernel each time round. */
-Node *node_fusable(const Array *array, int64_t size) {
-    Node *node = array->storage->pending;
-    bool as_is = node && node->type == array->type && layout_equal(&node->layout, &array->layout);
-    return as_is && !node->was_fused && layout_size(&node->layout) == size ? node : NULL;
-}
-
-void node_from_array(lua_State *L, const Array *array, int64_t size, Node **owner) {
-    Node *pending = node_fusable(array, size);
-    if (pending) {
-        *owner = node_retain(pending);
-        return;
-    }
-    if (array->storage->access == CL_MEM_WRITE_ONLY)
-        fail(L, "the device cannot read a write_only buffer");
-    Block *block = storage_read(L, array->storage);
-    block_require_unmapped(L, block);
-    Node *leaf = *owner = node_create(L, NODE_LEAF, array->type);
-    leaf->layout = array->layout;
-    leaf->block = block_retain(block);
-    storage_add_reader(array->storage, leaf);
 }
 
 void node_from_value(lua_State *L, int index, const Type *type, Node **owner) {

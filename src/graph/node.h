@@ -1,7 +1,9 @@
 /* The graph of an expression that has not been computed yet. */
 #pragma once
 
-#include "graph/array.h"
+#include "base/types.h"
+#include "graph/layout.h"
+#include "runtime/pool.h"
 
 enum { MAX_OPERANDS = 12 };
 
@@ -40,8 +42,7 @@ typedef struct Node {
     Weight weight;
     Layout layout; /* an operation only uses the shape, which all operations below it share */
     Block *block;
-    Storage *source; /* the storage whose readers this leaf is among */
-    struct Node *next_reader, *previous_reader;
+    struct Node *next_reader, **listed_at; /* among the leaves that read a storage as it is now */
     _Alignas(8) char value[16];
     const Rule *rule;
     struct Node *operands[MAX_OPERANDS];
@@ -55,11 +56,8 @@ static inline Node *node_retain(Node *node) {
 }
 void node_release(Node *node);
 
-/* The expression that `array` shows as it is, if it can become part of one of `size` elements. */
-Node *node_fusable(const Array *array, int64_t size);
-
-/* Stores a reference in `*owner`: to the array's fusable expression, or else to a leaf of it. */
-void node_from_array(lua_State *L, const Array *array, int64_t size, Node **owner);
+void node_list_reader(Node *leaf, Node **readers);
+void node_unlist_reader(Node *leaf);
 
 /* Stores a new scalar in `*owner`, converted from the Lua value. */
 void node_from_value(lua_State *L, int index, const Type *type, Node **owner);

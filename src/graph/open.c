@@ -1,11 +1,11 @@
+#include "graph/free_list.h"
 #include "graph/members.h"
 #include "graph/node.h"
-#include "graph/spares.h"
 #include "graph/unread.h"
 
 void open_graph(lua_State *L) {
-    spares_open(L);
-    class_register(L, &array_class);
+    free_list_open(L);
+    members_open(L);
     class_register(L, &holder_class);
     buffer_open(L);
     construct_open(L);
@@ -13,7 +13,6 @@ void open_graph(lua_State *L) {
     table_open(L);
     compare_open(L);
     ufunc_open(L);
-    map_open(L);
     reduce_open(L);
     unread_open(L);
 }

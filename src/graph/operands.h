@@ -1,7 +1,7 @@
 /* The operands of a ufunc, sorted into the classes that choose its rule. */
 #pragma once
 
-#include "graph/node.h"
+#include "graph/array.h"
 #include "graph/threshold.h"
 
 /* The class of an array is its TypeId. Lua's values come after those. */

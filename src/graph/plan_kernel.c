@@ -6,9 +6,9 @@
 
 #include "base/modules.h"
 #include "graph/plan.h"
-#include "runtime/block.h"
-#include "runtime/profile.h"
+#include "runtime/faults.h"
 #include "runtime/program.h"
+#include "runtime/submit.h"
 
 enum { LONGEST_KEY = 8 + MAX_NODES * (2 + MAX_OPERANDS), BUCKETS = 1024 };
 
@@ -169,42 +169,44 @@ static size_t pack_arguments(const Plan *plan, const Settings *settings, int64_t
     return (size_t)(slot - slots) * sizeof *slot;
 }
 
-static void bind_block(lua_State *L, PlanKernel *kernel, cl_uint position, Block *block) {
-    block_use(L, block, block->context->queue, position == 0);
+static void bind_block(lua_State *L, PlanKernel *kernel, Command *command, Block *block) {
+    size_t position = command->use_count++;
+    command->uses[position] = (Use){block, position == 0};
     if (kernel->bound[position] == block->serial) return;
-    check_status(L, clSetKernelArg(kernel->handle, position, sizeof(cl_mem), &block->memory),
+    check_status(L,
+                 clSetKernelArg(kernel->handle, (cl_uint)position, sizeof(cl_mem), &block->memory),
                  "pass an array to a generated kernel");
     kernel->bound[position] = block->serial;
 }
 
 void plan_launch(lua_State *L, const Plan *plan, PlanKernel *kernel, Block *output,
                  const Settings *settings, int64_t items) {
-    Context *context = plan->context;
-    cl_uint position = 0;
-    bool may_fault = plan->combine && plan->combine->may_fault;
-    bind_block(L, kernel, position++, output);
+    size_t group = (size_t)kernel->group, global = (size_t)divide_up(items, kernel->group) * group;
+    Use uses[MAX_INPUTS + 1];
+    Command command = {COMMAND_KERNEL,
+                       plan->context->queue,
+                       .name = plan->combine ? "array reduction" : "array expression",
+                       .uses = uses,
+                       .kernel = kernel->handle,
+                       .grid = &(Grid){1, .has_group = true, .global = {global}, .group = {group}},
+                       .listed = &kernel->listed,
+                       .may_fault = plan->combine && plan->combine->may_fault};
+    bind_block(L, kernel, &command, output);
     for (int i = 0; i < plan->node_count; i++) {
         Node *node = plan->nodes[i];
         node->was_fused = true;
-        may_fault |= node->kind == NODE_OPERATION && node->rule->may_fault;
-        if (node->kind == NODE_LEAF) bind_block(L, kernel, position++, node->block);
+        command.may_fault |= node->kind == NODE_OPERATION && node->rule->may_fault;
+        if (node->kind == NODE_LEAF) bind_block(L, kernel, &command, node->block);
     }
+    cl_uint position = (cl_uint)command.use_count;
     int64_t slots[8 + (MAX_INPUTS + 4) * (LAYOUT_AXES + 1)];
     check_status(
         L, clSetKernelArg(kernel->handle, position, pack_arguments(plan, settings, slots), slots),
         "pass sizes to a generated kernel");
-    if (may_fault)
+    if (command.may_fault)
         check_status(L,
                      clSetKernelArg(kernel->handle, position + 1, sizeof(cl_mem),
-                                    faults_argument(L, context->queue)),
+                                    faults_argument(L, command.queue)),
                      "pass the record of faults to a generated kernel");
-    size_t group = (size_t)kernel->group, global = (size_t)divide_up(items, kernel->group) * group;
-    const char *name = plan->combine ? "array reduction" : "array expression";
-    state_note_launch(context->state, name, &kernel->listed);
-    check_status(L,
-                 clEnqueueNDRangeKernel(context->queue->handle, kernel->handle, 1, NULL, &global,
-                                        &group, 0, NULL, profile_event(L, "kernel", name, 0)),
-                 "launch a generated kernel");
-    context->launches++;
-    queue_note_command(context->queue);
+    submit(L, &command);
 }

@@ -6,6 +6,7 @@
 #include "base/value.h"
 #include "graph/members.h"
 #include "graph/plan.h"
+#include "runtime/faults.h"
 
 typedef enum Freedom { ANY_ORDER, ASSOCIATIVE, IN_ORDER } Freedom;
 
@@ -129,11 +130,11 @@ static Array *fold(lua_State *L, Reduction *reduction, const Array *array, int a
     int rest = run_stage(L, reduction, *root, &shape, axis);
     Array *partials = lua_touserdata(L, -1);
     lua_insert(L, -2);
-    array_drop(L);
+    object_drop(L);
     if (partials->layout.shape[rest] == 1) return partials;
     Array *result = fold(L, reduction, partials, rest);
     lua_insert(L, -2);
-    array_drop(L);
+    object_drop(L);
     return result;
 }
 

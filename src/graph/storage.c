@@ -1,33 +1,16 @@
 #include "graph/storage.h"
 
-#include "graph/array.h"
+#include "graph/free_list.h"
 #include "graph/map.h"
-#include "graph/node.h"
-#include "graph/spares.h"
-#include "runtime/block.h"
-#include "runtime/mirror.h"
+#include "runtime/contents.h"
+#include "runtime/host_view.h"
+#include "runtime/submit.h"
 
 /* What a launch costs, as the bytes that could be copied in that time. */
 #define LAUNCH_COST (256 * KIB)
 
-void storage_add_reader(Storage *storage, Node *leaf) {
-    leaf->source = storage;
-    leaf->previous_reader = NULL;
-    leaf->next_reader = storage->readers;
-    if (storage->readers) storage->readers->previous_reader = leaf;
-    storage->readers = leaf;
-}
-
-void storage_remove_reader(Node *leaf) {
-    if (!leaf->source) return;
-    *(leaf->previous_reader ? &leaf->previous_reader->next_reader : &leaf->source->readers) =
-        leaf->next_reader;
-    if (leaf->next_reader) leaf->next_reader->previous_reader = leaf->previous_reader;
-    leaf->source = NULL;
-}
-
 void storage_replace(Storage *storage, Block *block) {
-    while (storage->readers) storage_remove_reader(storage->readers);
+    while (storage->readers) node_unlist_reader(storage->readers);
     if (block) block_retain(block);
     block_release(storage->block);
     storage->block = block;
@@ -40,7 +23,7 @@ void storage_release(Storage *storage) {
     storage_unlist(storage);
     storage_replace(storage, NULL);
     context_release(storage->context);
-    spare_return(storage);
+    free_list_return(storage);
 }
 
 void storage_compute(lua_State *L, Storage *storage) {
@@ -48,7 +31,7 @@ void storage_compute(lua_State *L, Storage *storage) {
     node_compute(L, storage->context, node);
     storage->block = block_retain(node->block);
     storage->pending = NULL;
-    storage_add_reader(storage, node); /* larger expressions may still hold it */
+    node_list_reader(node, &storage->readers); /* larger expressions may still hold it */
     node_release(node);
 }
 
@@ -62,15 +45,17 @@ static size_t cost_of_copying_readers(const Storage *storage, size_t limit) {
 }
 
 static void give_readers_a_snapshot(lua_State *L, Storage *storage) {
-    Block *snapshot = array_push_bytes(L, storage->context, storage->size)->storage->block;
+    Node **owner = node_push_holder(L);
+    *owner = node_create(L, NODE_LEAF, NULL);
+    Block *snapshot = (*owner)->block = block_acquire(L, storage->context, storage->size);
     block_copy(L, snapshot, 0, storage->block, 0, storage->size);
     while (storage->readers) {
         Node *leaf = storage->readers;
         block_release(leaf->block);
         leaf->block = block_retain(snapshot);
-        storage_remove_reader(leaf);
+        node_unlist_reader(leaf);
     }
-    array_drop(L);
+    object_drop(L);
 }
 
 /* Lua cannot say which readers are dead without a collection, so take the cheapest way out:
@@ -84,12 +69,13 @@ void storage_part_from_readers(lua_State *L, Storage *storage) {
         Node **held = node_push_holder(L);
         if (storage->readers)
             node_compute(L, storage->context, *held = node_retain(storage->readers));
-        array_drop(L);
+        object_drop(L);
     }
 }
 
 Block *storage_overwrite(lua_State *L, Storage *storage) {
-    if (storage->fixed || (storage->block && !storage->readers)) return storage_write(L, storage);
+    if (storage_is_fixed(storage) || (storage->block && !storage->readers))
+        return storage_write(L, storage);
     if (storage->block) block_require_unmapped(L, storage->block);
     Block *fresh = block_acquire(L, storage->context, storage->size);
     storage_replace(storage, fresh);
@@ -97,11 +83,9 @@ Block *storage_overwrite(lua_State *L, Storage *storage) {
     return storage->block;
 }
 
-Block *storage_expose(lua_State *L, Storage *storage) {
+Block *storage_expose(lua_State *L, Storage *storage, Ownership ownership) {
     Block *block = storage_write(L, storage);
-    block_use(L, block, storage->context->queue, true);
-    storage->fixed = storage->exposed = block->exposed = true;
-    storage->lendable = false;
-    block->bin = NO_BIN; /* the other holder may outlive us */
+    submit_hand_over(L, storage->context->queue, block);
+    block_move(block, ownership);
     return block;
 }

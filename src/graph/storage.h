@@ -1,21 +1,16 @@
 /* The memory that an array and its views share, and the barrier that keeps fusion invisible. */
 #pragma once
 
-#include "runtime/context.h"
-
-struct Node;
+#include "graph/node.h"
 
 typedef struct Storage {
     int references;
     Context *context;
     size_t size;
-    Block *block;         /* NULL while `pending` is not */
-    struct Node *pending; /* the expression that gives the contents */
-    struct Node *readers; /* the leaves of expressions that read `block` as it is now */
-    cl_mem_flags access;  /* CL_MEM_READ_ONLY or CL_MEM_WRITE_ONLY where kernels are so limited */
-    bool fixed;           /* `block` is never swapped for another */
-    bool exposed;  /* others hold its handle and may write at any time, so no reader may wait */
-    bool lendable; /* only the host holds it, so clua_pcall may lift `exposed` while it runs */
+    Block *block;        /* NULL while `pending` is not */
+    Node *pending;       /* the expression that gives the contents */
+    Node *readers;       /* the leaves of expressions that read `block` as it is now */
+    cl_mem_flags access; /* CL_MEM_READ_ONLY or CL_MEM_WRITE_ONLY where kernels are so limited */
     struct Storage *next_listed, **listed_at; /* in the list of what the host holds */
 } Storage;
 
@@ -44,11 +39,18 @@ static inline Block *storage_write(lua_State *L, Storage *storage) {
 /* For a write that replaces every byte. */
 Block *storage_overwrite(lua_State *L, Storage *storage);
 
-/* For code outside clua: the block from now on stays put, and expressions read it at once. */
-Block *storage_expose(lua_State *L, Storage *storage);
+/* Whether its block is never swapped for another. */
+static inline bool storage_is_fixed(const Storage *storage) {
+    return storage->block && storage->block->ownership != OWNED;
+}
+
+/* Whether others may write to it at any time, so that no expression may wait to read it. */
+static inline bool storage_is_exposed(const Storage *storage) {
+    return storage->block && block_is_exposed(storage->block);
+}
+
+/* Readies the block for code outside clua. `ownership` is SHARED or EXPOSED. */
+Block *storage_expose(lua_State *L, Storage *storage, Ownership ownership);
 
 /* Makes `block` the contents, and takes a reference to it. Readers keep the old contents. */
 void storage_replace(Storage *storage, Block *block);
-
-void storage_add_reader(Storage *storage, struct Node *leaf);
-void storage_remove_reader(struct Node *leaf);

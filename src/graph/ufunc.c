@@ -7,6 +7,7 @@
 #include "graph/operands.h"
 #include "graph/plan.h"
 #include "graph/unread.h"
+#include "runtime/faults.h"
 
 /* User values: the definition, its rules by the classes of their operands, its name, and for one
  * made from a Lua function the callable that applies it. */
@@ -94,7 +95,7 @@ static void find_shape(lua_State *L, Call *call) {
 /* The bytes of blocks that no array shows any more, and that only this expression keeps. */
 static size_t retained_bytes(const Node *node) {
     if (node->kind == NODE_LEAF)
-        return node->source ? 0 : node->block->size / (size_t)node->block->references;
+        return node->listed_at ? 0 : node->block->size / (size_t)node->block->references;
     size_t bytes = 0;
     for (int i = 0; i < MAX_OPERANDS && node->operands[i]; i++)
         bytes += retained_bytes(node->operands[i]);
@@ -158,7 +159,7 @@ static void attach_operands(lua_State *L, const Call *call, Node *node) {
 
 static bool reads_exposed_memory(const Operands *operands) {
     for (int i = 0; i < operands->count; i++)
-        if (operands->arrays[i] && operands->arrays[i]->storage->exposed) return true;
+        if (operands->arrays[i] && storage_is_exposed(operands->arrays[i]->storage)) return true;
     return false;
 }
 
@@ -185,6 +186,7 @@ static void apply(lua_State *L, int self, int first) {
     node->layout = result->layout;
     node->may_fault = call.rule->may_fault;
     attach_operands(L, &call, node);
+    unread_note(L);
     bool raises_at_once = node->may_fault && context->state->checked;
     if (context->state->eager || raises_at_once || reads_exposed_memory(&call.operands))
         storage_compute(L, result->storage);
@@ -208,7 +210,7 @@ static int call_ufunc(lua_State *L) {
     const Array *out = array_check(L, options + 1);
     apply(L, 1, 2);
     assign_value(L, out, lua_gettop(L));
-    array_drop(L);
+    object_drop(L);
     lua_settop(L, options + 1);
     return 1;
 }

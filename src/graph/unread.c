@@ -1,6 +1,6 @@
 #include "graph/unread.h"
 
-#include "graph/node.h"
+#include "graph/array.h"
 
 static const char list_key, fallible_key;
 

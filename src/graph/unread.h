@@ -4,7 +4,7 @@
 
 #include "base/base.h"
 
-/* Call with each new array on top of the stack. */
+/* Call with each new expression's array on top of the stack. */
 void unread_note(lua_State *L);
 
 /* Call with an array on top whose expression can fault. */

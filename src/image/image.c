@@ -1,14 +1,9 @@
 #include "image/image.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #include "base/options.h"
-#include "launch/launch.h"
-#include "runtime/block.h"
-
-static const char *const access_names[] = {"read_write", "read_only", "write_only", NULL};
-static const cl_mem_flags access_flags[] = {CL_MEM_READ_WRITE, CL_MEM_READ_ONLY, CL_MEM_WRITE_ONLY};
+#include "runtime/info.h"
 
 Image *image_check(lua_State *L, int index) {
     Image *image = object_check(L, index, &image_class);
@@ -72,17 +67,10 @@ Image *image_push_like(lua_State *L, Context *context, const Image *model, const
         (Image){image->object,       .kind = model->kind,     .order = model->order,
                 .type = model->type, .access = model->access, .size = {size[0], size[1], size[2]}};
     check_limits(L, context, image);
-    size_t bytes = image_bytes(image, size);
-    pool_count(L, context, bytes);
+    image->block = block_reserve(L, context, image_bytes(image, size));
     cl_int status;
-    cl_mem memory = create(context, image, &status);
-    if (!memory) {
-        pool_uncount(context, bytes);
-        fail(L, "cannot create the image: %s", status_name(status));
-    }
-    image->block = block_wrap(L, context, memory, bytes);
-    image->block->capacity = bytes;
-    clReleaseMemObject(memory);
+    image->block->memory = create(context, image, &status);
+    check_status(L, status, "create the image");
     return image;
 }
 
@@ -115,7 +103,7 @@ void image_wrap(lua_State *L, Context *context, cl_mem memory) {
                 : image_size_info(memory, is_layers ? CL_IMAGE_ARRAY_SIZE : CL_IMAGE_WIDTH + axis);
     }
     image->block = block_wrap(L, context, memory, image_bytes(image, image->size));
-    image->block->exposed = true;
+    block_move(image->block, EXPOSED);
 }
 
 /* Entries are tables that start with a name. */
@@ -133,7 +121,7 @@ static Image check_model(lua_State *L) {
         .kind = check_entry(L, 2, "kind", image_kinds, sizeof *image_kinds),
         .order = check_entry(L, 2, "order", channel_orders, sizeof *channel_orders),
         .type = check_entry(L, 2, "channel_type", channel_types, sizeof *channel_types),
-        .access = access_flags[option_choice(L, 2, "access", access_names)],
+        .access = access_option(L, 2),
     };
 }
 
@@ -180,32 +168,6 @@ static int list_formats(lua_State *L) {
     return 1;
 }
 
-static const char *access_name(const Image *image) {
-    return access_names[(image->access == CL_MEM_READ_ONLY) +
-                        2 * (image->access == CL_MEM_WRITE_ONLY)];
-}
-
-static void bind_image(lua_State *L, int index, Binding *binding) {
-    const Parameter *parameter = binding->parameter;
-    const Image *image = lua_touserdata(L, index);
-    if (parameter->kind != PARAMETER_IMAGE) argument_refuse(L, index, parameter);
-    if (image->block->context != binding->kernel->context)
-        fail(L, "%sthe image belongs to another context", parameter->subject);
-    char name[32];
-    snprintf(name, sizeof name, "image%s%s_t", image->kind->name,
-             image->order->value == CL_DEPTH ? "_depth" : "");
-    const char *declared = strstr(parameter->image_type, "image");
-    bool is_spelled_out =
-        declared && declared[5] >= '1' && declared[5] <= '3' && declared[6] == 'd';
-    if (is_spelled_out && strcmp(declared, name) != 0)
-        fail(L, "%sexpected an %s, got an %s", parameter->subject, declared, name);
-    if ((parameter->writes && image->access == CL_MEM_READ_ONLY) ||
-        (parameter->reads_image && image->access == CL_MEM_WRITE_ONLY))
-        fail(L, "%sthe image is %s", parameter->subject, access_name(image));
-    block_use(L, image->block, binding->queue, parameter->writes);
-    binding_set(L, binding, sizeof(cl_mem), &image->block->memory);
-}
-
 #define GETTER(name, push, value)                                                                  \
     static int name(lua_State *L) {                                                                \
         const Image *image = image_check(L, 1);                                                    \
@@ -226,7 +188,7 @@ GETTER(get_kind, lua_pushstring, image->kind->name)
 GETTER(get_order, lua_pushstring, image->order->name)
 GETTER(get_channel_type, lua_pushstring, image->type->name)
 GETTER(get_type, lua_pushstring, basic_types[image->type->stored].name)
-GETTER(get_access, lua_pushstring, access_name(image))
+GETTER(get_access, lua_pushstring, access_name(image->access))
 GETTER(get_width, lua_pushinteger, extent(image, 0))
 GETTER(get_height, lua_pushinteger, extent(image, 1))
 GETTER(get_depth, lua_pushinteger, extent(image, 2))
@@ -288,7 +250,6 @@ const Class image_class = {
     .other_field = image_info,
     .describe = describe_image,
     .release = release_image,
-    .bind = bind_image,
 };
 
 void images_open(lua_State *L) {

@@ -33,6 +33,9 @@ Image *image_push_like(lua_State *L, Context *context, const Image *model, const
 void image_wrap(lua_State *L, Context *context, cl_mem memory);
 void sampler_wrap(lua_State *L, Context *context, cl_sampler handle);
 
+/* Call before a launch uses the sampler. */
+void sampler_keep(lua_State *L, const Sampler *sampler);
+
 static inline size_t image_bytes(const Image *image, const size_t size[3]) {
     return size[0] * size[1] * size[2] * (size_t)values_per_pixel(image->order, image->type) *
            basic_types[image->type->stored].size;

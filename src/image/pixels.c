@@ -5,11 +5,11 @@
 #include "graph/table.h"
 #include "image/colour.h"
 #include "image/image.h"
-#include "image/on_buffer.h"
-#include "memory/command.h"
-#include "runtime/block.h"
-#include "runtime/host_memory.h"
-#include "runtime/profile.h"
+#include "memory/options.h"
+#include "os/pages.h"
+#include "runtime/contents.h"
+#include "runtime/faults.h"
+#include "runtime/submit.h"
 
 /* From this size on, a device with memory of its own is reached faster through a buffer. */
 #define WORTH_A_BUFFER (32 * MIB)
@@ -54,19 +54,37 @@ static Region check_region(lua_State *L, int options, const Image *image) {
     return region;
 }
 
-static void copy_region(lua_State *L, const Image *source, const Region *from, const Image *target,
-                        const size_t to[3], const Command *command) {
-    block_use(L, source->block, command->queue, false);
-    block_use(L, target->block, command->queue, true);
-    command_end(
-        L, command, "copy the image",
-        clEnqueueCopyImage(command->queue->handle, source->block->memory, target->block->memory,
-                           from->origin, to, from->size, command->wait.count, command->wait.events,
-                           profile_event(L, "transfer", "copy", image_bytes(source, from->size))));
+/* An image that lies in a buffer is that buffer, for a driver that cannot copy such images. */
+static Place place_of(const Image *image, const size_t origin[3]) {
+    Block *block = image->block;
+    Place place = {block, block->memory, .origin = origin};
+    if (image->kind->value != CL_MEM_OBJECT_IMAGE1D_BUFFER ||
+        !block->context->traits.images_on_buffers_crash)
+        return place;
+    place = (Place){block, .offset = image_bytes(image, (size_t[]){origin[0], 1, 1})};
+    clGetImageInfo(block->memory, CL_IMAGE_BUFFER, sizeof(cl_mem), &place.memory, NULL);
+    return place;
 }
 
-/* NVIDIA copies a 1D array only a layer at a time, and only to or from another image. Its layers
- * therefore go by way of the rows of a 2D image, which this pushes. */
+/* `size` pixels of the image are on one side or the other. */
+static void copy_pixels(lua_State *L, Command command, Place source, Place target,
+                        const Image *image, const size_t size[3]) {
+    command.source = source;
+    command.target = target;
+    command.region = size;
+    command.bytes = image_bytes(image, size);
+    command.name = source.origin && target.origin ? "copy" : "image";
+    command.action = target.block == image->block ? "write the image" : "read the image";
+    submit(L, &command);
+}
+
+static void copy_region(lua_State *L, const Image *source, const Region *from, const Image *target,
+                        const size_t to[3], const Command *command) {
+    copy_pixels(L, *command, place_of(source, from->origin), place_of(target, to), target,
+                from->size);
+}
+
+/* Pushes a 2D image, by way of whose rows the layers of a 1D array can go one at a time. */
 static const Image *push_rows(lua_State *L, const Image *image, const Region *region) {
     Image model = *image;
     model.kind = image_kind_of(CL_MEM_OBJECT_IMAGE2D);
@@ -85,27 +103,26 @@ static bool is_1d_array(const Image *image) {
     return image->kind->value == CL_MEM_OBJECT_IMAGE1D_ARRAY;
 }
 
+static bool goes_by_layer(const Image *image) {
+    return is_1d_array(image) && image->block->context->traits.copies_1d_arrays_by_layer;
+}
+
 static Region whole(const Image *image) {
     return (Region){{0}, {image->size[0], image->size[1], image->size[2]}};
 }
 
 static void copy_to_buffer(lua_State *L, const Image *image, const Region *region,
                            const Array *array, const Command *command) {
-    if (is_1d_array(image)) {
+    if (goes_by_layer(image)) {
         const Image *rows = push_rows(L, image, region);
         Region all = whole(rows);
         copy_rows(L, image, region, rows, all.origin, command);
         copy_to_buffer(L, rows, &all, array, command);
-        return array_drop(L);
+        return object_drop(L);
     }
     Block *block = (array_is_whole(array) ? storage_overwrite : storage_write)(L, array->storage);
-    block_use(L, image->block, command->queue, false);
-    block_use(L, block, command->queue, true);
-    command_end(L, command, "read the image",
-                copy_image_to_buffer(command->queue->handle, image->block->memory, block->memory,
-                                     region->origin, region->size, memory_offset(array),
-                                     command->wait.count, command->wait.events,
-                                     profile_event(L, "transfer", "image", array_bytes(array))));
+    copy_pixels(L, *command, place_of(image, region->origin), place_in(block, memory_offset(array)),
+                image, region->size);
 }
 
 static Array *push_pixels(lua_State *L, const Image *image, const Region *region,
@@ -114,14 +131,6 @@ static Array *push_pixels(lua_State *L, const Image *image, const Region *region
     Array *array = array_push(L, image->block->context, &basic_types[image->type->stored], &shape);
     copy_to_buffer(L, image, region, array, command);
     return array;
-}
-
-static Queue *use_and_block(lua_State *L, const Image *image, bool writes) {
-    Queue *queue = image->block->context->queue;
-    queue_require_reachable(L, queue, image->block->queue, image->block->last_use);
-    faults_raise(L, queue->context);
-    block_use(L, image->block, queue, writes);
-    return queue;
 }
 
 typedef struct Mapping {
@@ -137,21 +146,27 @@ static int push_mapping(lua_State *L) {
 
 /* Saves a copy where the rows lie one after the other. Returns false where they do not. */
 static bool push_through_mapping(lua_State *L, const Image *image, const Region *region) {
-    Queue *queue = use_and_block(L, image, false);
-    size_t row, slice, size = image_bytes(image, region->size);
-    cl_int status;
-    char *data = clEnqueueMapImage(queue->handle, image->block->memory, CL_TRUE, CL_MAP_READ,
-                                   region->origin, region->size, &row, &slice, 0, NULL,
-                                   profile_event(L, "transfer", "image", size), &status);
-    check_status(L, status, "read the image");
+    Block *block = image->block;
+    size_t size = image_bytes(image, region->size);
+    Command map = {COMMAND_MAP,
+                   block->context->queue,
+                   .action = "read the image",
+                   .name = "image",
+                   .waits = true,
+                   .target = {block, block->memory, .origin = region->origin},
+                   .bytes = size,
+                   .region = region->size,
+                   .map_flags = CL_MAP_READ};
+    faults_raise(L, block->context);
+    submit(L, &map);
+    size_t row = map.target.row, slice = map.target.slice;
     if (is_1d_array(image)) row = slice;
     bool is_tight = (region->size[1] == 1 || row * region->size[1] * region->size[2] == size) &&
                     (region->size[2] == 1 || slice * region->size[2] == size);
     lua_pushcfunction(L, push_mapping);
-    lua_pushlightuserdata(L, &(Mapping){data, is_tight ? size : 0});
+    lua_pushlightuserdata(L, &(Mapping){map.target.host, is_tight ? size : 0});
     int outcome = lua_pcall(L, 1, 1, 0);
-    clEnqueueUnmapMemObject(queue->handle, image->block->memory, data, 0, NULL, NULL);
-    block_use(L, image->block, queue, false);
+    submit_quietly(&(Command){COMMAND_UNMAP, map.queue, .target = map.target});
     if (outcome != LUA_OK) lua_error(L);
     return is_tight;
 }
@@ -161,8 +176,8 @@ int image_to_bytes(lua_State *L) {
     lua_settop(L, 2);
     Region region = check_region(L, 2, image);
     if (push_through_mapping(L, image, &region)) return 1;
-    const Array *array =
-        push_pixels(L, image, &region, &(Command){image->block->context->queue, {0}});
+    const Array *array = push_pixels(
+        L, image, &region, &(Command){COMMAND_COPY, .queue = image->block->context->queue});
     push_bytes(L, array_host(L, array, HOST_READ), array_bytes(array));
     object_close(L, -2);
     return 1;
@@ -170,22 +185,15 @@ int image_to_bytes(lua_State *L) {
 
 static void copy_from_buffer(lua_State *L, const Image *image, const Region *region,
                              const Array *array, const Command *command) {
-    if (is_1d_array(image)) {
+    if (goes_by_layer(image)) {
         const Image *rows = push_rows(L, image, region);
         Region all = whole(rows);
         copy_from_buffer(L, rows, &all, array, command);
         copy_rows(L, rows, &all, image, region->origin, command);
-        return array_drop(L);
+        return object_drop(L);
     }
-    Block *block = storage_read(L, array->storage);
-    size_t size = image_bytes(image, region->size);
-    block_use(L, block, command->queue, false);
-    block_use(L, image->block, command->queue, true);
-    command_end(L, command, "write the image",
-                clEnqueueCopyBufferToImage(
-                    command->queue->handle, block->memory, image->block->memory,
-                    memory_offset(array), region->origin, region->size, command->wait.count,
-                    command->wait.events, profile_event(L, "transfer", "image", size)));
+    copy_pixels(L, *command, place_in(storage_read(L, array->storage), memory_offset(array)),
+                place_of(image, region->origin), image, region->size);
 }
 
 static void require_size(lua_State *L, const Image *image, const Region *region, size_t given) {
@@ -204,14 +212,12 @@ static void write_string(lua_State *L, const Image *image, const Command *comman
         const Array *array = array_push_bytes(L, context, size);
         block_write(L, array->storage->block, 0, size, bytes);
         copy_from_buffer(L, image, &region, array, command);
-        return array_drop(L);
+        return object_drop(L);
     }
-    Queue *queue = use_and_block(L, image, true);
-    check_status(L,
-                 clEnqueueWriteImage(queue->handle, image->block->memory, CL_TRUE, region.origin,
-                                     region.size, 0, 0, bytes, 0, NULL,
-                                     profile_event(L, "transfer", "image", size)),
-                 "write the image");
+    Command write = *command;
+    write.waits = true;
+    faults_raise(L, context);
+    copy_pixels(L, write, place_on_host(bytes), place_of(image, region.origin), image, region.size);
 }
 
 /* With an origin and no size, the array's shape gives the size. */
@@ -253,13 +259,13 @@ static void write_memory(lua_State *L, const Image *image, const Command *comman
     require_size(L, image, &region, array_bytes(array));
     if (is_direct(image, array)) return copy_from_buffer(L, image, &region, array, command);
     copy_from_buffer(L, image, &region, array_push_copy(L, array), command);
-    array_drop(L);
+    object_drop(L);
 }
 
 int image_write(lua_State *L) {
     const Image *image = image_check(L, 1);
     lua_settop(L, 3);
-    Command command = command_check(L, 3, image->block->context);
+    Command command = copy_from_options(L, 3, image->block->context);
     if (lua_type(L, 2) == LUA_TSTRING) write_string(L, image, &command);
     else write_memory(L, image, &command);
     lua_settop(L, 1);
@@ -272,7 +278,7 @@ int image_read(lua_State *L) {
     lua_settop(L, 2);
     if (!option_push(L, 2, "into")) lua_pushnil(L);
     lua_insert(L, 2);
-    Command command = command_check(L, 3, image->block->context);
+    Command command = copy_from_options(L, 3, image->block->context);
     if (lua_isnil(L, 2)) {
         Region region = check_region(L, 3, image);
         push_pixels(L, image, &region, &command);
@@ -288,7 +294,7 @@ int image_read(lua_State *L) {
         copy_to_buffer(L, image, &region,
                        array_push(L, array_context(array), array->type, &array->layout), &command);
         assign_value(L, array, lua_gettop(L));
-        array_drop(L);
+        object_drop(L);
     }
     lua_settop(L, 2);
     return 1;
@@ -322,10 +328,9 @@ static const Array *push_repeated(lua_State *L, Queue *queue, const char *pixel,
         return array;
     }
     /* block_fill would make this queue wait for the context's. */
-    block_use(L, block, queue, true);
-    command_end(L, &(Command){queue, {0}}, "fill the image",
-                clEnqueueFillBuffer(queue->handle, block->memory, pattern, width, 0, size, 0, NULL,
-                                    profile_event(L, "transfer", "fill", size)));
+    submit(L, &(Command){COMMAND_FILL, queue, .action = "fill the image", .name = "fill",
+                         .source = place_on_host(pattern), .target = place_in(block, 0),
+                         .bytes = size, .pattern_size = width});
     return array;
 }
 
@@ -348,7 +353,7 @@ static void fill_region(lua_State *L, const Image *image, const Region *region,
                 }
                 copy_from_buffer(L, image, &part, array, command);
             }
-    array_drop(L);
+    object_drop(L);
 }
 
 int image_fill(lua_State *L) {
@@ -356,7 +361,7 @@ int image_fill(lua_State *L) {
     lua_settop(L, 3);
     Region region = check_region(L, 3, image);
     Colour colour = check_colour(L, image);
-    Command command = command_check(L, 3, image->block->context);
+    Command command = copy_from_options(L, 3, image->block->context);
     fill_region(L, image, &region, &colour, &command);
     lua_settop(L, 1);
     return 1;
@@ -368,7 +373,7 @@ int image_copy(lua_State *L) {
     Context *context = source->block->context;
     lua_settop(L, 3);
     Region from = check_region(L, 3, source);
-    Command command = command_check(L, 3, context);
+    Command command = copy_from_options(L, 3, context);
     if (lua_isnil(L, 2)) {
         image_push_like(L, context, source, from.size);
         lua_replace(L, 2);
@@ -381,14 +386,14 @@ int image_copy(lua_State *L) {
     Region to = region_from(L, 3, "to", target);
     memcpy(to.size, from.size, sizeof to.size);
     require_inside(L, target, &to);
-    /* OpenCL refuses regions that overlap, and PoCL refuses images on buffers. */
+    /* OpenCL refuses regions that overlap, and some drivers refuse images on buffers. */
     if (target->block->memory == source->block->memory || target->kind != source->kind ||
         source->kind->value == CL_MEM_OBJECT_IMAGE1D_BUFFER) {
         copy_from_buffer(L, target, &to, push_pixels(L, source, &from, &command), &command);
-        array_drop(L);
+        object_drop(L);
     } else {
-        (is_1d_array(source) ? copy_rows : copy_region)(L, source, &from, target, to.origin,
-                                                        &command);
+        (goes_by_layer(source) ? copy_rows : copy_region)(L, source, &from, target, to.origin,
+                                                          &command);
     }
     lua_settop(L, 2);
     return 1;

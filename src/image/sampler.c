@@ -1,6 +1,6 @@
 #include "base/options.h"
 #include "image/image.h"
-#include "launch/launch.h"
+#include "runtime/info.h"
 
 enum { ADDRESSING_MODES = 5 };
 
@@ -57,15 +57,9 @@ static int new_sampler(lua_State *L) {
     return 1;
 }
 
-static void bind_sampler(lua_State *L, int index, Binding *binding) {
-    const Sampler *sampler = lua_touserdata(L, index);
-    if (binding->parameter->kind != PARAMETER_SAMPLER)
-        argument_refuse(L, index, binding->parameter);
-    if (sampler->context != binding->kernel->context)
-        fail(L, "%sthe sampler belongs to another context", binding->parameter->subject);
+void sampler_keep(lua_State *L, const Sampler *sampler) {
     KeptSampler *kept = kept_sampler(L, sampler->context, sampler->handle);
     if (!kept->handle) clRetainSampler(kept->handle = sampler->handle);
-    binding_set(L, binding, sizeof(cl_sampler), &sampler->handle);
 }
 
 static const Sampler *check_sampler(lua_State *L) { return object_check(L, 1, &sampler_class); }
@@ -103,7 +97,6 @@ const Class sampler_class = {
     .other_field = sampler_info,
     .describe = describe_sampler,
     .release = release_sampler,
-    .bind = bind_sampler,
 };
 
 void sampler_open(lua_State *L) {

@@ -1,8 +1,24 @@
-/* Checking one argument against its parameter, and handing it to the driver. */
+#include "launch/arguments.h"
+
+#include <stdio.h>
+
 #include "base/value.h"
-#include "launch/launch.h"
+#include "image/image.h"
+#include "launch/local_memory.h"
 #include "launch/sharing.h"
-#include "runtime/block.h"
+#include "runtime/faults.h"
+
+/* One argument on its way to the driver. */
+typedef struct Binding {
+    Kernel *kernel;
+    Command *command;
+    Parameter *parameter;
+    cl_uint position;
+    size_t local_bytes; /* of all arguments so far */
+} Binding;
+
+/* core.fault_record: the argument through which a compiled Lua kernel reports its faults. */
+static const Class fault_record_class = {.name = "clua.fault_record"};
 
 /* An array's struct fits a parameter's if what both know of the layout agrees. */
 static bool struct_fits(const Type *given, const Type *wanted) {
@@ -37,13 +53,12 @@ static void check_element_type(lua_State *L, const Array *array, const Parameter
 
 const Array *argument_memory(lua_State *L, int index, const Kernel *kernel,
                              const Parameter *parameter) {
-    const Array *memory = object_test(L, index, &array_class);
-    bool is_typed = memory;
-    if (!memory) memory = object_test(L, index, &buffer_class);
+    const Array *memory = memory_test(L, index);
     if (!memory) {
         if (lua_istable(L, index)) sharing_check_table(L, index, kernel, parameter);
         return NULL;
     }
+    bool is_typed = memory->object.kind == &array_class;
     if (!memory->object.open)
         fail(L, "%sthe %s is closed", parameter->subject, is_typed ? "array" : "buffer");
     if (array_context(memory) != kernel->context)
@@ -56,20 +71,13 @@ const Array *argument_memory(lua_State *L, int index, const Kernel *kernel,
              parameter->subject, array_bytes(memory),
              (size_t)kernel->context->traits.max_constant_size);
     const Block *block = memory->storage->block;
-    if (block && block->mirror && block->mirror->scopes)
+    if (block && block_is_mapped(block))
         fail(L, "%sthe memory is mapped: close the view from map() first", parameter->subject);
-    if (may_have_aliases(memory->storage)) sharing_check_aliases(L, index, kernel, parameter);
+    if (block && block_has_other_holders(block)) sharing_check_aliases(L, index, kernel, parameter);
     return memory;
 }
 
-void argument_refuse(lua_State *L, int index, const Parameter *parameter) {
-    static const char *const expected[] = {"a value", "an array, a buffer or a table",
-                                           "cl.local_memory(count)", "an image", "a sampler"};
-    fail(L, "%sexpected %s, got %s", parameter->subject, expected[parameter->kind],
-         describe_value(L, index));
-}
-
-void binding_set(lua_State *L, Binding *binding, size_t size, const void *value) {
+static void binding_set(lua_State *L, Binding *binding, size_t size, const void *value) {
     binding->parameter->is_bound = false;
     cl_int status = clSetKernelArg(binding->kernel->handle, binding->position, size, value);
     if (status != CL_SUCCESS)
@@ -113,22 +121,92 @@ static void bind_value(lua_State *L, int index, Binding *binding) {
     }
 }
 
-void argument_bind(lua_State *L, int index, Binding *binding) {
-    const Parameter *parameter = binding->parameter;
-    if (parameter->kind == PARAMETER_VALUE) {
-        bind_value(L, index, binding);
-        return;
-    }
-    const Array *memory = object_test(L, index, &array_class);
-    if (!memory) memory = object_test(L, index, &buffer_class);
-    if (memory && parameter->kind == PARAMETER_POINTER) {
+static void add_use(Binding *binding, Block *block) {
+    Command *command = binding->command;
+    command->uses[command->use_count++] = (Use){block, binding->parameter->writes};
+}
+
+/* The open object of this class that the argument has to be. */
+static void *check_object(lua_State *L, int index, const Parameter *parameter, const Class *kind) {
+    static const char *const expected[] = {"a value", "an array, a buffer or a table",
+                                           "cl.local_memory(count)", "an image", "a sampler"};
+    Object *object = object_test(L, index, kind);
+    if (!object)
+        fail(L, "%sexpected %s, got %s", parameter->subject, expected[parameter->kind],
+             describe_value(L, index));
+    if (!object->open) fail(L, "%sthe %s is closed", parameter->subject, kind->name);
+    return object;
+}
+
+static void bind_pointer(lua_State *L, int index, Binding *binding) {
+    const Array *memory = memory_test(L, index);
+    if (memory) {
         Block *block = memory->storage->block;
-        block_use(L, block, binding->queue, parameter->writes);
+        add_use(binding, block);
         set_if_changed(L, binding, (uint64_t[]){block->serial, 0}, sizeof(cl_mem), &block->memory);
         return;
     }
-    const Object *object = object_test_any(L, index);
-    if (!object || !object->kind->bind) argument_refuse(L, index, parameter);
-    if (!object->open) fail(L, "%sthe %s is closed", parameter->subject, object->kind->name);
-    object->kind->bind(L, index, binding);
+    check_object(L, index, binding->parameter, &fault_record_class);
+    binding->command->may_fault = true;
+    binding_set(L, binding, sizeof(cl_mem), faults_argument(L, binding->command->queue));
+}
+
+static void bind_local_memory(lua_State *L, int index, Binding *binding) {
+    check_object(L, index, binding->parameter, &local_memory_class);
+    size_t bytes = local_memory_bytes(L, index, binding->kernel, binding->parameter);
+    binding->local_bytes += bytes;
+    binding_set(L, binding, bytes, NULL);
+}
+
+static void bind_image(lua_State *L, int index, Binding *binding) {
+    const Parameter *parameter = binding->parameter;
+    const Image *image = check_object(L, index, parameter, &image_class);
+    if (image->block->context != binding->kernel->context)
+        fail(L, "%sthe image belongs to another context", parameter->subject);
+    char name[32];
+    snprintf(name, sizeof name, "image%s%s_t", image->kind->name,
+             image->order->value == CL_DEPTH ? "_depth" : "");
+    const char *declared = strstr(parameter->image_type, "image");
+    bool is_spelled_out =
+        declared && declared[5] >= '1' && declared[5] <= '3' && declared[6] == 'd';
+    if (is_spelled_out && strcmp(declared, name) != 0)
+        fail(L, "%sexpected an %s, got an %s", parameter->subject, declared, name);
+    if ((parameter->writes && image->access == CL_MEM_READ_ONLY) ||
+        (parameter->reads_image && image->access == CL_MEM_WRITE_ONLY))
+        fail(L, "%sthe image is %s", parameter->subject, access_name(image->access));
+    add_use(binding, image->block);
+    binding_set(L, binding, sizeof(cl_mem), &image->block->memory);
+}
+
+static void bind_sampler(lua_State *L, int index, Binding *binding) {
+    const Sampler *sampler = check_object(L, index, binding->parameter, &sampler_class);
+    if (sampler->context != binding->kernel->context)
+        fail(L, "%sthe sampler belongs to another context", binding->parameter->subject);
+    sampler_keep(L, sampler);
+    binding_set(L, binding, sizeof(cl_sampler), &sampler->handle);
+}
+
+void arguments_bind(lua_State *L, Kernel *kernel, Command *command) {
+    Binding binding = {kernel, command, .local_bytes = kernel->local_bytes};
+    for (int i = 0, index = FIRST_ARGUMENT; i < kernel->parameter_count; i++, index++) {
+        binding.position = (cl_uint)i;
+        binding.parameter = &kernel->parameters[i];
+        switch (binding.parameter->kind) {
+        case PARAMETER_VALUE: bind_value(L, index, &binding); break;
+        case PARAMETER_POINTER: bind_pointer(L, index, &binding); break;
+        case PARAMETER_LOCAL: bind_local_memory(L, index, &binding); break;
+        case PARAMETER_IMAGE: bind_image(L, index, &binding); break;
+        case PARAMETER_SAMPLER: bind_sampler(L, index, &binding); break;
+        }
+    }
+    /* PoCL aborts instead of refusing. */
+    if (binding.local_bytes > kernel->context->traits.local_memory_size)
+        fail(L, "kernel '%s' needs %zu bytes of local memory, and the device has %zu", kernel->name,
+             binding.local_bytes, kernel->context->traits.local_memory_size);
+}
+
+void arguments_open(lua_State *L) {
+    class_register(L, &fault_record_class);
+    object_push(L, &fault_record_class, sizeof(Object), 0);
+    lua_setfield(L, -2, "fault_record");
 }

@@ -1,7 +1,7 @@
 #include "launch/kernel.h"
 
 #include "base/options.h"
-#include "launch/launch.h"
+#include "runtime/info.h"
 #include "runtime/program.h"
 
 enum { DESCRIPTION = 1, OWNER = 2 };
@@ -92,7 +92,7 @@ static void query_limit(lua_State *L, Kernel *kernel, cl_uint what, size_t size,
     check_status(L, get_group_info(kernel, what, size, value, NULL), "query the kernel");
 }
 
-/* core.kernel(executable, name, {name=, signature=, parameters=}, program) */
+/* core.kernel(executable, name, {name=, signature=, parameters=, private_bytes=}, program) */
 static int new_kernel(lua_State *L) {
     enum { GIVEN = 3, PROGRAM, PARAMETERS, SELF, ANCHORS };
     lua_settop(L, PROGRAM);
@@ -120,6 +120,9 @@ static int new_kernel(lua_State *L) {
                 kernel->required_group);
     query_limit(L, kernel, CL_KERNEL_LOCAL_MEM_SIZE, sizeof kernel->local_bytes,
                 &kernel->local_bytes);
+    if (option_push(L, GIVEN, "private_bytes"))
+        kernel->private_bytes = (size_t)max64(0, check_integer(L, -1, "private_bytes"));
+    lua_settop(L, SELF);
     return 1;
 }
 
@@ -187,14 +190,14 @@ static void release_kernel(void *object) {
 
 const Class kernel_class = {
     .name = "clua.kernel",
-    .methods = (const luaL_Reg[]){{"enqueue", kernel_enqueue}, {"close", close_kernel}, {0}},
+    .methods = (const luaL_Reg[]){{"close", close_kernel}, {0}},
     .fields = (const luaL_Reg[]){{"name", kernel_name},
                                  {"signature", kernel_signature},
                                  {"parameters", kernel_parameters},
                                  {"program", kernel_program},
                                  {"context", kernel_context},
                                  {0}},
-    .metamethods = (const luaL_Reg[]){{"__call", kernel_call}, {"__close", close_kernel}, {0}},
+    .metamethods = (const luaL_Reg[]){{"__close", close_kernel}, {0}},
     .other_field = kernel_info,
     .describe = describe_kernel,
     .release = release_kernel,

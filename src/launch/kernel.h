@@ -34,6 +34,8 @@ typedef struct Kernel {
     const char *name, *signature;
     uint64_t listed;
     size_t max_group_size;
+    size_t
+        private_bytes; /* of one item, as far as the driver has to be told: see private_memory.h */
     size_t required_group[3]; /* zeros unless the source has reqd_work_group_size */
     cl_ulong local_bytes;     /* that the kernel declares itself */
     int parameter_count;

@@ -6,12 +6,12 @@
 
 #include "base/modules.h"
 #include "graph/table.h"
-#include "launch/inspection.h"
-#include "runtime/block.h"
+#include "launch/arguments.h"
+#include "launch/checked.h"
+#include "launch/range.h"
+#include "runtime/contents.h"
 #include "runtime/event.h"
-#include "runtime/profile.h"
-
-enum { KERNEL_INDEX = 1, RANGE_INDEX = 2, FIRST_ARGUMENT = 3 };
+#include "runtime/submit.h"
 
 /* A Lua table given for a pointer. Its array takes the table's place among the arguments. */
 typedef struct Upload {
@@ -98,46 +98,28 @@ static Upload *upload_tables(lua_State *L, const Kernel *kernel) {
     return uploads;
 }
 
-static void bind_arguments(lua_State *L, Kernel *kernel, Queue *queue) {
-    Binding binding = {.kernel = kernel, .queue = queue, .local_bytes = kernel->local_bytes};
-    for (int i = 0; i < kernel->parameter_count; i++) {
-        binding.position = (cl_uint)i;
-        binding.parameter = &kernel->parameters[i];
-        argument_bind(L, FIRST_ARGUMENT + i, &binding);
+static void queue_kernel(lua_State *L, Kernel *kernel, const Range *range, bool wants_event) {
+    Use few[32];
+    size_t most = range->svm_count + (size_t)kernel->parameter_count;
+    Command command = {COMMAND_MARKER,
+                       range->queue,
+                       range->wait,
+                       .uses = most <= COUNT_OF(few) ? few : push_scratch(L, most * sizeof(Use)),
+                       .use_count = range->svm_count,
+                       .kernel = kernel->handle,
+                       .grid = &range->grid};
+    for (size_t i = 0; i < range->svm_count; i++) command.uses[i] = range->svm[i];
+    if (wants_event) command.receipt = &event_push(L, kernel->context)->receipt;
+    if (range->is_empty) {
+        command.action = "queue an empty launch";
+    } else {
+        command.kind = COMMAND_KERNEL;
+        command.name = kernel->name;
+        command.listed = &kernel->listed;
     }
-    /* PoCL aborts instead of refusing. */
-    if (binding.local_bytes > kernel->context->traits.local_memory_size)
-        fail(L, "kernel '%s' needs %zu bytes of local memory, and the device has %zu", kernel->name,
-             binding.local_bytes, (size_t)kernel->context->traits.local_memory_size);
-}
-
-static void enqueue(lua_State *L, Kernel *kernel, const Range *range, cl_event *event) {
-    cl_command_queue queue = range->queue->handle;
-    state_note_launch(kernel->context->state, kernel->name, &kernel->listed);
-    bool shares_event = event && !range->is_empty;
-    if (!event && !range->is_empty) event = profile_event(L, "kernel", kernel->name, 0);
-    cl_int status =
-        range->is_empty
-            ? clEnqueueMarkerWithWaitList(queue, range->wait_count, range->wait, event)
-            : clEnqueueNDRangeKernel(queue, kernel->handle, range->dimensions,
-                                     range->has_offset ? range->offset : NULL, range->global,
-                                     range->has_group ? range->group : NULL, range->wait_count,
-                                     range->wait, event);
-    if (status != CL_SUCCESS)
-        fail(L, "cannot launch kernel '%s': %s", kernel->name, status_name(status));
-    kernel->context->launches += !range->is_empty;
-    if (shares_event) profile_share(L, "kernel", kernel->name, 0, *event);
-    queue_hold(range->queue, range->held_by);
-    queue_note_command(range->queue);
-}
-
-static void enqueue_checked(lua_State *L, Kernel *kernel, Range *range, cl_event *event) {
-    Inspection *inspection = inspection_push(L, KERNEL_INDEX, FIRST_ARGUMENT);
-    int index = lua_gettop(L);
-    bind_arguments(L, kernel, range->queue);
-    enqueue(L, kernel, range, inspection_begin(L, inspection, range));
-    inspection_end(L, index, range, event);
-    lua_settop(L, index - 1);
+    arguments_bind(L, kernel, &command);
+    if (kernel->context->state->checked && !range->is_empty) checked_launch(L, kernel, &command);
+    else submit(L, &command);
 }
 
 static int launch(lua_State *L, bool wants_event) {
@@ -157,17 +139,16 @@ static int launch(lua_State *L, bool wants_event) {
         return wants_event;
     }
     const Upload *uploads = has_tables ? upload_tables(L, kernel) : NULL;
-    Event *event = wants_event ? event_push(L, kernel->context) : NULL;
-    if (kernel->context->state->checked && !range.is_empty) {
-        enqueue_checked(L, kernel, &range, event ? &event->handle : NULL);
-    } else {
-        bind_arguments(L, kernel, range.queue);
-        enqueue(L, kernel, &range, event ? &event->handle : NULL);
-    }
+    queue_kernel(L, kernel, &range, wants_event);
     finish_uploads(L, uploads);
     return wants_event;
 }
 
-int kernel_call(lua_State *L) { return launch(L, false); }
+static int kernel_call(lua_State *L) { return launch(L, false); }
+static int kernel_enqueue(lua_State *L) { return launch(L, true); }
 
-int kernel_enqueue(lua_State *L) { return launch(L, true); }
+void launch_open(lua_State *L) {
+    class_extend(L, &kernel_class,
+                 (Members){.methods = (const luaL_Reg[]){{"enqueue", kernel_enqueue}, {0}},
+                           .metamethods = (const luaL_Reg[]){{"__call", kernel_call}, {0}}});
+}

@@ -1,6 +1,6 @@
-/* cl.local_memory: the argument for a `local` pointer. */
+#include "launch/local_memory.h"
+
 #include "base/options.h"
-#include "launch/launch.h"
 
 typedef struct LocalMemory {
     Object object;
@@ -8,19 +8,15 @@ typedef struct LocalMemory {
     const Type *types[2]; /* in single and in double precision; NULL for the parameter's own */
 } LocalMemory;
 
-static void bind_local_memory(lua_State *L, int index, Binding *binding) {
-    const Parameter *parameter = binding->parameter;
-    if (parameter->kind != PARAMETER_LOCAL) argument_refuse(L, index, parameter);
+size_t local_memory_bytes(lua_State *L, int index, const Kernel *kernel,
+                          const Parameter *parameter) {
     const LocalMemory *memory = lua_touserdata(L, index);
-    const Type *given = memory->types[binding->kernel->context->double_precision],
-               *wanted = parameter->type;
+    const Type *given = memory->types[kernel->context->double_precision], *wanted = parameter->type;
     if (given && wanted && (given->scalar != wanted->scalar || given->kind != wanted->kind))
         fail(L, "%sexpected local memory of %s, got %s", parameter->subject, wanted->name,
              given->name);
     const Type *unit = given ? given : wanted;
-    size_t bytes = memory->count * (unit ? unit->size : 1);
-    binding->local_bytes += bytes;
-    binding_set(L, binding, bytes, NULL);
+    return memory->count * (unit ? unit->size : 1);
 }
 
 static int describe_local_memory(lua_State *L) {
@@ -30,8 +26,7 @@ static int describe_local_memory(lua_State *L) {
     return 1;
 }
 
-static const Class local_memory_class = {
-    .name = "clua.local_memory", .describe = describe_local_memory, .bind = bind_local_memory};
+const Class local_memory_class = {.name = "clua.local_memory", .describe = describe_local_memory};
 
 static int new_local_memory(lua_State *L) {
     int64_t count = check_integer(L, 1, "the count of local memory");

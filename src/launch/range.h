@@ -2,15 +2,16 @@
 #pragma once
 
 #include "launch/kernel.h"
+#include "runtime/command.h"
 
 typedef struct Range {
-    cl_uint dimensions;
-    bool is_empty, has_group, has_offset, reaches_svm;
-    size_t global[3], group[3], offset[3];
+    Grid grid;
+    bool is_empty;
     Queue *queue;
-    cl_uint wait_count;
-    const cl_event *wait;
-    Holds held_by; /* for queue_hold, once the launch is queued */
+    WaitList wait;
+    bool reaches_svm;
+    const Use *svm; /* the shared virtual memory that the kernel reaches through stored addresses */
+    size_t svm_count;
 } Range;
 
 /* Checks the range against the kernel and its device. May leave scratch memory on the stack. */

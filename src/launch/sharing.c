@@ -5,54 +5,41 @@
 #include "launch/footprint.h"
 
 /* Where an argument lies. Buffers on the host's memory are all in one space, that of addresses. */
-typedef struct Place {
+typedef struct Location {
     const void *root; /* the buffer that is part of no other */
     bool is_on_host;
     Footprint bytes;
-} Place;
+} Location;
 
-static Place place_in(cl_mem buffer, const Layout *layout, size_t size) {
-    cl_mem parent = NULL;
-    size_t offset = 0;
+static Location location_in(cl_mem buffer, const Layout *layout, size_t size) {
+    Extent extent = memory_extent(buffer);
     void *address = NULL;
-    clGetMemObjectInfo(buffer, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
-    if (parent) clGetMemObjectInfo(buffer, CL_MEM_OFFSET, sizeof offset, &offset, NULL);
-    cl_mem root = parent ? parent : buffer;
-    clGetMemObjectInfo(root, CL_MEM_HOST_PTR, sizeof address, &address, NULL);
-    return (Place){root, address, footprint_of(layout, size, (intptr_t)address + (int64_t)offset)};
+    clGetMemObjectInfo(extent.root, CL_MEM_HOST_PTR, sizeof address, &address, NULL);
+    return (Location){extent.root, address,
+                      footprint_of(layout, size, (intptr_t)address + (int64_t)extent.offset)};
 }
 
-static Place place_of_memory(const Array *memory) {
-    if (may_have_aliases(memory->storage) ||
-        (memory->storage->block && memory->storage->block->svm))
-        return place_in(memory->storage->block->memory, &memory->layout, memory->type->size);
-    return (Place){memory->storage, false, footprint_of(&memory->layout, memory->type->size, 0)};
+static Location location_of_memory(const Array *memory) {
+    const Block *block = memory->storage->block;
+    if (block && (block_has_other_holders(block) || block->svm))
+        return location_in(block->memory, &memory->layout, memory->type->size);
+    return (Location){memory->storage, false, footprint_of(&memory->layout, memory->type->size, 0)};
 }
 
 /* An image that is not made on a buffer meets nothing. */
-static Place place_of_image(const Image *image) {
+static Location location_of_image(const Image *image) {
     cl_mem buffer = NULL;
     size_t pitch = 0, width = image_bytes(image, (size_t[]){image->size[0], 1, 1});
     clGetImageInfo(image->block->memory, CL_IMAGE_BUFFER, sizeof(cl_mem), &buffer, NULL);
-    if (!buffer) return (Place){.bytes.is_empty = true};
+    if (!buffer) return (Location){.bytes.is_empty = true};
     clGetImageInfo(image->block->memory, CL_IMAGE_ROW_PITCH, sizeof pitch, &pitch, NULL);
     Layout rows = {2, 0, {(int64_t)image->size[1], (int64_t)width}, {(int64_t)pitch, 1}};
-    return place_in(buffer, &rows, 1);
+    return location_in(buffer, &rows, 1);
 }
 
-static bool places_meet(const Place *a, const Place *b) {
+static bool locations_meet(const Location *a, const Location *b) {
     return (a->root == b->root || (a->is_on_host && b->is_on_host)) &&
            footprints_meet(&a->bytes, &b->bytes);
-}
-
-static const Object *test_open(lua_State *L, int index, const Class *kind) {
-    const Object *object = object_test(L, index, kind);
-    return object && object->open ? object : NULL;
-}
-
-static const Array *test_memory(lua_State *L, int index) {
-    const Object *array = test_open(L, index, &array_class);
-    return (const Array *)(array ? array : test_open(L, index, &buffer_class));
 }
 
 /* A subject is "kernel 'k', argument 2 (float a): ". */
@@ -65,31 +52,32 @@ static _Noreturn void refuse(lua_State *L, const Parameter *parameter, const Par
 }
 
 /* Parts of one buffer stay the same memory, also in a checked launch. */
-static bool is_one_buffer(const Array *a, const Place *of_a, const Array *b, const Place *of_b) {
+static bool is_one_buffer(const Array *a, const Location *of_a, const Array *b,
+                          const Location *of_b) {
     return of_a->root == of_b->root && !a->storage->block->svm && !b->storage->block->svm;
 }
 
 void sharing_check_aliases(lua_State *L, int index, const Kernel *kernel,
                            const Parameter *parameter) {
     const Array *memory = lua_touserdata(L, index);
-    Place own = place_of_memory(memory);
+    Location own = location_of_memory(memory);
     int first = index - (int)(parameter - kernel->parameters);
     for (int i = 0; i < kernel->parameter_count; i++) {
         const Parameter *other = &kernel->parameters[i];
         if (!parameter->writes && !other->writes) continue;
         if (other->kind == PARAMETER_IMAGE) {
-            const Image *image = (const Image *)test_open(L, first + i, &image_class);
-            if (!image || !image->block->exposed) continue;
-            Place place = place_of_image(image);
-            if (places_meet(&own, &place))
+            const Image *image = object_test(L, first + i, &image_class);
+            if (!image || !image->object.open || !block_is_exposed(image->block)) continue;
+            Location location = location_of_image(image);
+            if (locations_meet(&own, &location))
                 refuse(L, parameter, other,
                        "a kernel cannot share memory between an image and a pointer, so pass a "
                        ":copy()");
         } else if (other->kind == PARAMETER_POINTER && own.is_on_host) {
-            const Array *alias = test_memory(L, first + i);
-            if (!alias || alias->storage == memory->storage) continue;
-            Place place = place_of_memory(alias);
-            if (places_meet(&own, &place) && !is_one_buffer(memory, &own, alias, &place))
+            const Array *alias = memory_test(L, first + i);
+            if (!alias || !alias->object.open || alias->storage == memory->storage) continue;
+            Location location = location_of_memory(alias);
+            if (locations_meet(&own, &location) && !is_one_buffer(memory, &own, alias, &location))
                 refuse(L, parameter, other,
                        "they are two buffers on the same memory of the host, so pass views of one, "
                        "or a :copy()");
@@ -124,8 +112,8 @@ void sharing_check_table(lua_State *L, int index, const Kernel *kernel,
  * "some" if they have a byte in common, and otherwise nothing. */
 static int sharing(lua_State *L) {
     const Array *a = memory_check(L, 1), *b = memory_check(L, 2);
-    Place of_a = place_of_memory(a), of_b = place_of_memory(b);
-    if (!places_meet(&of_a, &of_b)) return 0;
+    Location of_a = location_of_memory(a), of_b = location_of_memory(b);
+    if (!locations_meet(&of_a, &of_b)) return 0;
     bool is_same = a->storage == b->storage && footprints_equal(&of_a.bytes, &of_b.bytes);
     lua_pushstring(L, is_same ? "all" : "some");
     return 1;

@@ -4,13 +4,8 @@
 #include "graph/array.h"
 #include "launch/kernel.h"
 
-/* Whether other OpenCL objects may lie on this memory. */
-static inline bool may_have_aliases(const Storage *storage) {
-    return storage->exposed || storage->lendable;
-}
-
 /* These raise if the argument at `index` overlaps another one in a way that loses writes: for an
- * array or a buffer that may have aliases, and for a table. */
+ * array or a buffer that others hold too, and for a table. */
 void sharing_check_aliases(lua_State *L, int index, const Kernel *kernel,
                            const Parameter *parameter);
 void sharing_check_table(lua_State *L, int index, const Kernel *kernel, const Parameter *parameter);

@@ -1,11 +1,12 @@
 /* Oclgrind 21.10 keeps a shadow of each buffer that says which bytes are initialised. Any write by
  * the host replaces the whole shadow with one of that write's size, and a new buffer can inherit
- * the shadow of a released one. So a stand-in gets exactly one write, of all of its bytes, and a
- * kernel then marks the poisoned words. */
+ * the shadow of a released one. So a guarded copy gets exactly one write, of all of its bytes, and
+ * a kernel then marks the poisoned words. */
 #include "launch/simulator.h"
 
 #include "base/value.h"
 #include "runtime/poison.h"
+#include "runtime/submit.h"
 
 /* A store of an uninitialised value would be reported as a fault, and this kind of copy is not. */
 static const char *forget_source =
@@ -42,9 +43,7 @@ static cl_kernel forget_kernel(lua_State *L, Context *context) {
     return self->kernel;
 }
 
-static void advance(lua_State *L, Chain *chain, cl_int status) {
-    check_status(L, chain_advance(chain, status), "copy an argument for Oclgrind");
-}
+#define ACTION "copy an argument for Oclgrind"
 
 static bool holds_poison(const char *bytes, size_t size) {
     for (size_t offset = 0; offset + sizeof(uint32_t) <= size; offset += sizeof(uint32_t))
@@ -52,36 +51,40 @@ static bool holds_poison(const char *bytes, size_t size) {
     return false;
 }
 
-static void forget_poison(lua_State *L, cl_kernel kernel, const Stage *stage, Chain *chain) {
-    size_t words = stage->size / sizeof(uint32_t);
-    clSetKernelArg(kernel, 0, sizeof(cl_mem), &stage->whole);
+static void forget_poison(lua_State *L, const GuardedCopy *copy, Queue *queue) {
+    cl_kernel kernel = forget_kernel(L, queue->context);
+    Grid grid = {1, .has_group = true, .global = {copy->size / sizeof(uint32_t)}, .group = {1}};
+    clSetKernelArg(kernel, 0, sizeof(cl_mem), &copy->whole->memory);
     clSetKernelArg(kernel, 1, sizeof(uint32_t), &(uint32_t){POISON_WORD});
-    advance(
-        L, chain,
-        clEnqueueNDRangeKernel(chain->queue, kernel, 1, NULL, &words, &(size_t){1}, AFTER(chain)));
+    submit(L, &(Command){COMMAND_KERNEL, queue, .action = ACTION,
+                         .target = place_in(copy->whole, 0), .kernel = kernel, .grid = &grid});
 }
 
 /* A mapping that may be read leaves the shadow alone. So the poison survives where the user's
  * kernel writes nothing, and hides nothing from Oclgrind. */
-static void restore_poison(lua_State *L, const Stage *stage, Chain *chain, const char *bytes) {
-    cl_int status;
-    char *mapped =
-        clEnqueueMapBuffer(chain->queue, stage->whole, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                           stage->size, AFTER(chain), &status);
-    advance(L, chain, status);
-    memcpy(mapped, bytes, stage->size);
-    advance(L, chain, clEnqueueUnmapMemObject(chain->queue, stage->whole, mapped, AFTER(chain)));
+static void restore_poison(lua_State *L, const GuardedCopy *copy, Queue *queue, const char *bytes) {
+    Command map = {COMMAND_MAP,
+                   queue,
+                   .action = ACTION,
+                   .waits = true,
+                   .target = place_in(copy->whole, 0),
+                   .bytes = copy->size,
+                   .map_flags = CL_MAP_READ | CL_MAP_WRITE};
+    submit(L, &map);
+    memcpy(map.target.host, bytes, copy->size);
+    submit(L, &(Command){COMMAND_UNMAP, queue, .action = ACTION, .target = map.target});
 }
 
-void simulator_copy_in(lua_State *L, Context *context, const Stage *stage, Chain *chain) {
-    check_status(L, stage_copy_in(stage, chain), "copy an argument for Oclgrind");
+void simulator_mark_unwritten(lua_State *L, const GuardedCopy *copy, Queue *queue) {
     /* The marking kernel has to read and write the buffer. */
-    if (!stage->size || stage->access & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) return;
-    char *bytes = stage->scratch;
-    advance(L, chain,
-            clEnqueueReadBuffer(chain->queue, stage->whole, CL_TRUE, 0, stage->size, bytes,
-                                AFTER(chain)));
-    if (!holds_poison(bytes, stage->size)) return;
-    forget_poison(L, forget_kernel(L, context), stage, chain);
-    restore_poison(L, stage, chain, bytes);
+    if (!copy->size || copy->access & (CL_MEM_READ_ONLY | CL_MEM_WRITE_ONLY)) return;
+    char *bytes = push_scratch(L, copy->size);
+    submit(L, &(Command){COMMAND_COPY, queue, .action = ACTION, .waits = true,
+                         .source = place_in(copy->whole, 0), .target = place_on_host(bytes),
+                         .bytes = copy->size});
+    if (holds_poison(bytes, copy->size)) {
+        forget_poison(L, copy, queue);
+        restore_poison(L, copy, queue, bytes);
+    }
+    lua_pop(L, 1);
 }

@@ -1,7 +1,7 @@
-/* Showing Oclgrind which bytes of a stand-in were never written. */
+/* Showing Oclgrind which bytes of a guarded copy were never written. */
 #pragma once
 
-#include "launch/stage.h"
+#include "launch/guarded_copy.h"
 
-/* In place of stage_copy_in. It blocks, and raises what goes wrong. */
-void simulator_copy_in(lua_State *L, Context *context, const Stage *stage, Chain *chain);
+/* It waits for the copy to be filled. */
+void simulator_mark_unwritten(lua_State *L, const GuardedCopy *copy, Queue *queue);

@@ -4,7 +4,6 @@
 #include "graph/members.h"
 #include "libraries/libraries.h"
 #include "libraries/vkfft.h"
-#include "runtime/profile.h"
 
 enum { MOST_PLANS = 32 };
 
@@ -82,6 +81,20 @@ static FftPlan find_plan(lua_State *L, Context *context, const Transform *transf
     return plan;
 }
 
+typedef struct Run {
+    Vkfft *vkfft;
+    int code;
+} Run;
+
+/* The uses are the output, the input and, if there is a third, scratch memory. */
+static cl_int run_plan(const Command *command) {
+    Run *run = command->data;
+    const Use *uses = command->uses;
+    run->code = vkfft_run(run->vkfft, command->queue->handle, uses[0].block->memory,
+                          uses[1].block->memory, uses[2].block ? uses[2].block->memory : NULL);
+    return CL_SUCCESS;
+}
+
 /* `out` and `in` are dense from the start of their buffers, and nothing else reads `out` yet. */
 static void transform_axis(lua_State *L, const Array *out, const Array *in, int axis,
                            bool is_inverse, bool pairs_rows) {
@@ -103,15 +116,15 @@ static void transform_axis(lua_State *L, const Array *out, const Array *in, int 
     FftPlan plan = find_plan(L, context, &transform);
     const Array *scratch =
         plan.sizes.scratch ? array_push_bytes(L, context, plan.sizes.scratch) : NULL;
-    cl_mem to = library_memory(L, out, queue, true);
-    cl_mem from = library_memory(L, in, queue, transform.is_real && is_inverse);
-    cl_mem spare = scratch ? library_memory(L, scratch, queue, true) : NULL;
-    profile_begin(L, queue, "kernel", "fft", 0);
-    int code = vkfft_run(plan.vkfft, queue->handle, to, from, spare);
-    profile_end(L, queue);
-    if (code) fail(L, "VkFFT cannot run a transform: its error %d", code);
-    queue_note_command(queue);
-    if (scratch) array_drop(L);
+    Use uses[] = {{out->storage->block, true},
+                  {in->storage->block, transform.is_real && is_inverse},
+                  {scratch ? scratch->storage->block : NULL, true}};
+    Run run = {plan.vkfft, 0};
+    submit(L,
+           &(Command){COMMAND_BATCH, queue, .action = "run a transform", .name = "fft",
+                      .uses = uses, .use_count = COUNT_OF(uses), .batch = run_plan, .data = &run});
+    if (run.code) fail(L, "VkFFT cannot run a transform: its error %d", run.code);
+    if (scratch) object_drop(L);
 }
 
 static bool is_listed(lua_State *L, int axes, int axis) {

@@ -4,7 +4,6 @@
 #include "graph/members.h"
 #include "libraries/libraries.h"
 #include "os/dynamic.h"
-#include "runtime/profile.h"
 
 /* X(CLBlast's letter, id, one, zero) */
 #define PRECISIONS(X)                                                                              \
@@ -34,6 +33,8 @@ typedef struct Product {
     size_t batch, m, n, k;
     Matrices a, b;
     const Array *out, *workspace;
+    lua_State *L;
+    CLBlastStatusCode status;
 } Product;
 
 /* CLBlast's cache of programs would keep the context alive, and can only be cleared whole. The
@@ -96,7 +97,7 @@ static void check_clblast(lua_State *L, CLBlastStatusCode status) {
 }
 
 #define SHAPE CLBlastLayoutRowMajor, a->transpose, b->transpose, product->m, product->n, product->k
-#define MEMORY(array, writes) library_memory(L, array, product->queue, writes)
+#define MEMORY(array) (array)->storage->block->memory
 
 /* Pushes the memory in which CLBlast pads and transposes. From the pool, it is warm and counted. */
 static const Array *push_workspace(lua_State *L, const Product *product) {
@@ -123,9 +124,9 @@ static CLBlastStatusCode multiply_one(lua_State *L, const Product *product) {
 #define X(letter, id, one, zero)                                                                   \
     case TYPE_##id:                                                                                \
         return CALL(product->library, CLBlast##letter##gemmWithTempBuffer, SHAPE, one,             \
-                    MEMORY(a->array, false), a->offset, a->leading, MEMORY(b->array, false),       \
-                    b->offset, b->leading, zero, MEMORY(product->out, true), 0, product->n,        \
-                    &product->queue->handle, NULL, workspace ? MEMORY(workspace, true) : NULL);
+                    MEMORY(a->array), a->offset, a->leading, MEMORY(b->array), b->offset,          \
+                    b->leading, zero, MEMORY(product->out), 0, product->n,                         \
+                    &product->queue->handle, NULL, workspace ? MEMORY(workspace) : NULL);
         PRECISIONS(X)
 #undef X
     default: return CLBlastNotImplemented;
@@ -138,14 +139,19 @@ static CLBlastStatusCode multiply_batch(lua_State *L, const Product *product) {
 #define X(letter, id, one, zero)                                                                   \
     case TYPE_##id:                                                                                \
         return CALL(product->library, CLBlast##letter##gemmStridedBatched, SHAPE, one,             \
-                    MEMORY(a->array, false), a->offset, a->leading, a->step,                       \
-                    MEMORY(b->array, false), b->offset, b->leading, b->step, zero,                 \
-                    MEMORY(product->out, true), 0, product->n, product->m * product->n,            \
-                    product->batch, &product->queue->handle, NULL);
+                    MEMORY(a->array), a->offset, a->leading, a->step, MEMORY(b->array), b->offset, \
+                    b->leading, b->step, zero, MEMORY(product->out), 0, product->n,                \
+                    product->m * product->n, product->batch, &product->queue->handle, NULL);
         PRECISIONS(X)
 #undef X
     default: return CLBlastNotImplemented;
     }
+}
+
+static cl_int multiply(const Command *command) {
+    Product *product = command->data;
+    product->status = (product->batch > 1 ? multiply_batch : multiply_one)(product->L, product);
+    return CL_SUCCESS;
 }
 
 /* Two matrices, or two equally long batches of them, of one type that BLAS has. */
@@ -172,7 +178,8 @@ int library_gemm(lua_State *L) {
     shape.shape[last] = b->layout.shape[last];
     layout_check_size(L, &shape);
     require_reach(L, &shape);
-    Product product = {.library = load_clblast(L, context),
+    Product product = {.L = L,
+                       .library = load_clblast(L, context),
                        .queue = library_queue(L, context),
                        .batch = last == 2 ? (size_t)shape.shape[0] : 1,
                        .m = (size_t)shape.shape[last - 1],
@@ -182,11 +189,14 @@ int library_gemm(lua_State *L) {
     product.a = take_operand(L, a);
     product.b = take_operand(L, b);
     if (product.batch == 1) product.workspace = push_workspace(L, &product);
-    profile_begin(L, product.queue, "kernel", "matmul", 0);
-    CLBlastStatusCode status = (product.batch > 1 ? multiply_batch : multiply_one)(L, &product);
-    profile_end(L, product.queue);
-    check_clblast(L, status);
-    queue_note_command(product.queue);
-    while (lua_gettop(L) > RESULT) array_drop(L);
+    Use uses[] = {{product.a.array->storage->block, false},
+                  {product.b.array->storage->block, false},
+                  {product.out->storage->block, true},
+                  {product.workspace ? product.workspace->storage->block : NULL, true}};
+    submit(L, &(Command){COMMAND_BATCH, product.queue, .action = "multiply matrices",
+                         .name = "matmul", .uses = uses, .use_count = COUNT_OF(uses),
+                         .batch = multiply, .data = &product});
+    check_clblast(L, product.status);
+    while (lua_gettop(L) > RESULT) object_drop(L);
     return 1;
 }

@@ -1,6 +1,5 @@
 #include "base/modules.h"
 #include "libraries/libraries.h"
-#include "runtime/block.h"
 
 extern const EmbeddedFile embedded_random123[];
 
@@ -9,19 +8,12 @@ typedef struct OrderedQueue {
     Queue *queue; /* owned by the context */
 } OrderedQueue;
 
-static void release_nothing(Attachment *attachment) { (void)attachment; }
-
 Queue *library_queue(lua_State *L, Context *context) {
     static const char key = 0;
     if (!context->queue->out_of_order) return context->queue;
-    OrderedQueue *own = context_attachment(L, context, &key, sizeof *own, release_nothing);
+    OrderedQueue *own = context_attachment(L, context, &key, sizeof *own, NULL);
     if (!own->queue) own->queue = queue_create(L, context, NULL, 0);
     return own->queue;
-}
-
-cl_mem library_memory(lua_State *L, const Array *array, Queue *queue, bool writes) {
-    block_use(L, array->storage->block, queue, writes);
-    return array->storage->block->memory;
 }
 
 /* core.philox_source(): Random123's philox.h, as OpenCL C. */

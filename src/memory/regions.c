@@ -1,8 +1,9 @@
 /* Parts of buffers: sub-buffers, and copies of ranges and rectangles. */
 #include "base/options.h"
-#include "memory/command.h"
-#include "runtime/block.h"
-#include "runtime/profile.h"
+#include "memory/members.h"
+#include "memory/options.h"
+#include "runtime/event.h"
+#include "runtime/submit.h"
 
 static int64_t check_end(lua_State *L, int index, int64_t length, int64_t otherwise) {
     int64_t position =
@@ -25,16 +26,11 @@ int buffer_sub(lua_State *L) {
     return 1;
 }
 
-/* One side of a copy, in bytes. */
-typedef struct Box {
-    Block *block;
-    size_t offset, row, slice;
-} Box;
-
 enum { OPTIONS = 4 };
 
-static Box check_box(lua_State *L, const Array *memory, const char *side, const char *corner_key,
-                     const char *pitch_key, const size_t size[3]) {
+/* One side of a copy, without its block. */
+static Place check_box(lua_State *L, const Array *memory, const char *side, const char *corner_key,
+                       const char *pitch_key, const size_t size[3]) {
     size_t corner[] = {1, 1, 1}, pitch[] = {size[0], 0};
     option_sizes(L, OPTIONS, corner_key, 1, 1, 3, corner);
     option_sizes(L, OPTIONS, pitch_key, 1, 1, 2, pitch);
@@ -51,37 +47,14 @@ static Box check_box(lua_State *L, const Array *memory, const char *side, const 
         first + (double)size[0] + (double)(size[1] - 1) * row + (double)(size[2] - 1) * slice;
     if (end > (double)array_bytes(memory))
         fail(L, "the copy reaches byte %.0f of a %s of %zu", end, side, array_bytes(memory));
-    return (Box){NULL, memory_offset(memory) + (size_t)first, pitch[0], (size_t)slice};
+    return (Place){
+        .offset = memory_offset(memory) + (size_t)first, .row = pitch[0], .slice = (size_t)slice};
 }
 
-static void corner_of(const Box *box, size_t corner[3]) {
-    size_t row = max_size(box->row, 1), slice = max_size(box->slice, 1);
-    corner[0] = box->offset % row;
-    corner[1] = box->offset % slice / row;
-    corner[2] = box->offset / slice;
-}
-
-static void copy_box(lua_State *L, const Command *command, const Box *from, const Box *to,
-                     const size_t size[3], cl_event *event) {
-    cl_command_queue queue = command->queue->handle;
-    const WaitList *wait = &command->wait;
-    block_use(L, from->block, command->queue, false);
-    block_use(L, to->block, command->queue, true);
-    cl_int status;
-    if (!size[0]) {
-        status = clEnqueueMarkerWithWaitList(queue, wait->count, wait->events, event);
-    } else if (size[1] == 1 && size[2] == 1) {
-        status = clEnqueueCopyBuffer(queue, from->block->memory, to->block->memory, from->offset,
-                                     to->offset, size[0], wait->count, wait->events, event);
-    } else {
-        size_t source[3], target[3];
-        corner_of(from, source);
-        corner_of(to, target);
-        status = clEnqueueCopyBufferRect(queue, from->block->memory, to->block->memory, source,
-                                         target, size, from->row, from->slice, to->row, to->slice,
-                                         wait->count, wait->events, event);
-    }
-    command_end(L, command, "copy memory", status);
+static Place box_in(Block *block, Place box) {
+    box.block = block;
+    box.memory = block->memory;
+    return box;
 }
 
 static const Array *check_dense(lua_State *L, int index, const Context *context) {
@@ -104,20 +77,26 @@ int queue_copy(lua_State *L) {
              target->type->name);
     size_t size[] = {array_bytes(source), 1, 1};
     option_sizes(L, OPTIONS, "size", 1, 1, 3, size);
-    Box from = check_box(L, source, "source", "from", "source_pitch", size),
-        to = check_box(L, target, "target", "to", "target_pitch", size);
-    Command command = {queue, events_option(L, OPTIONS, context)};
-    to.block = storage_write(L, target->storage);
-    from.block = storage_read(L, source->storage);
+    Place from = check_box(L, source, "source", "from", "source_pitch", size),
+          to = check_box(L, target, "target", "to", "target_pitch", size);
     size_t bytes = size[0] * size[1] * size[2];
-    if (from.block->memory == to.block->memory) { /* OpenCL refuses ranges that overlap */
-        Box aside = {array_push_bytes(L, context, bytes)->storage->block, 0, size[0],
-                     size[0] * size[1]};
-        copy_box(L, &command, &from, &aside, size, NULL);
-        from = aside;
+    Command copy = {bytes ? COMMAND_COPY : COMMAND_MARKER,
+                    queue,
+                    events_option(L, OPTIONS, context),
+                    "copy memory",
+                    .bytes = bytes,
+                    .region = size};
+    to = box_in(storage_write(L, target->storage), to);
+    copy.source = box_in(storage_read(L, source->storage), from);
+    if (copy.source.memory == to.memory) { /* OpenCL refuses ranges that overlap */
+        copy.target = box_in(array_push_bytes(L, context, bytes)->storage->block,
+                             (Place){.row = size[0], .slice = size[0] * size[1]});
+        submit(L, &copy);
+        copy.source = copy.target;
     }
-    Event *event = event_push(L, context);
-    copy_box(L, &command, &from, &to, size, &event->handle);
-    profile_share(L, "transfer", "copy", bytes, event->handle);
+    copy.target = to;
+    copy.name = "copy";
+    copy.receipt = &event_push(L, context)->receipt;
+    submit(L, &copy);
     return 1;
 }

@@ -1,8 +1,9 @@
 /* Arrays in shared virtual memory. A buffer made on such memory is that memory, so they are arrays
  * like any other, which also have one address on the host and on the device. */
 #include "base/options.h"
-#include "memory/command.h"
-#include "runtime/block.h"
+#include "graph/array.h"
+#include "memory/members.h"
+#include "runtime/contents.h"
 
 static void require_capability(lua_State *L, const Context *context, cl_bitfield wanted,
                                const char *name) {
@@ -25,26 +26,17 @@ static cl_svm_mem_flags check_flags(lua_State *L, int options, const Context *co
            (atomics ? CL_MEM_SVM_ATOMICS : 0);
 }
 
-static Block *shared_block(lua_State *L, Context *context, size_t size, cl_svm_mem_flags flags) {
-    size_t capacity = max_size(size, 1);
-    pool_count(L, context, capacity);
+static void allocate_shared(lua_State *L, Block *block, cl_svm_mem_flags flags) {
+    cl_context context = block->context->handle;
     cl_int status = CL_OUT_OF_RESOURCES;
-    void *memory = clSVMAlloc(context->handle, flags, capacity, 0);
-    cl_mem buffer = memory
-                        ? clCreateBuffer(context->handle, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
-                                         capacity, memory, &status)
-                        : NULL;
-    if (!buffer) {
-        if (memory) clSVMFree(context->handle, memory);
-        pool_uncount(context, capacity);
-        fail(L, "cannot allocate %zu bytes of shared virtual memory: %s", size,
+    block->svm = clSVMAlloc(context, flags, block->capacity, 0);
+    if (block->svm)
+        block->memory = clCreateBuffer(context, CL_MEM_READ_WRITE | CL_MEM_USE_HOST_PTR,
+                                       block->capacity, block->svm, &status);
+    if (!block->memory)
+        fail(L, "cannot allocate %zu bytes of shared virtual memory: %s", block->size,
              status_name(status));
-    }
-    Block *block = block_wrap(L, context, buffer, size);
-    clReleaseMemObject(buffer);
-    block->capacity = capacity;
-    block->svm = memory;
-    return block;
+    block_move(block, PINNED);
 }
 
 /* ctx:svm(shape [, type [, options]]) */
@@ -57,8 +49,8 @@ int new_svm(lua_State *L) {
     const Type *type = type_check(L, lua_isnil(L, 3) ? -1 : 3, context->double_precision);
     cl_svm_mem_flags flags = check_flags(L, 4, context);
     Storage *storage = array_push_unbacked(L, &array_class, context, type, &shape)->storage;
-    storage->fixed = true;
-    storage->block = shared_block(L, context, storage->size, flags);
+    storage->block = block_reserve(L, context, max_size(storage->size, 1));
+    allocate_shared(L, storage->block, flags);
     block_fill(L, storage->block, 0, storage->size, "", 1);
     return 1;
 }

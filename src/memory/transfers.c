@@ -2,36 +2,34 @@
  * which stays until the command is done, whatever Lua drops. */
 #include <string.h>
 
-#include "base/options.h"
 #include "graph/members.h"
 #include "graph/table.h"
-#include "memory/command.h"
-#include "runtime/block.h"
-#include "runtime/host_memory.h"
-#include "runtime/profile.h"
+#include "memory/members.h"
+#include "memory/options.h"
+#include "os/pages.h"
+#include "runtime/event.h"
+#include "runtime/pinned.h"
+#include "runtime/submit.h"
 
 static Command check_command(lua_State *L, int options) {
     Queue *queue = queue_check(L, 1);
     lua_settop(L, options);
-    return (Command){queue, events_option(L, options, queue->context)};
+    return (Command){COMMAND_COPY, queue, .wait = events_option(L, options, queue->context)};
 }
 
-static void transfer_later(lua_State *L, const Command *command, Block *block, size_t offset,
-                           Event *event, bool writes) {
-    const WaitList *wait = &command->wait;
-    cl_command_queue queue = command->queue->handle;
-    Loan *loan = event->result;
-    block_use(L, block, command->queue, writes);
-    cl_int status =
-        !loan->size ? clEnqueueMarkerWithWaitList(queue, wait->count, wait->events, &event->handle)
-        : writes    ? clEnqueueWriteBuffer(queue, block->memory, CL_FALSE, offset, loan->size,
-                                           loan->data, wait->count, wait->events, &event->handle)
-                    : clEnqueueReadBuffer(queue, block->memory, CL_FALSE, offset, loan->size,
-                                          loan->data, wait->count, wait->events, &event->handle);
-    command_end(L, command, writes ? "write device memory" : "read device memory", status);
-    loan_until_event(loan, event->handle);
-    profile_share(L, "transfer", writes ? "upload" : "download", loan->size, event->handle);
-    clFlush(queue);
+/* The event's `result` is the host's side. */
+static void transfer_later(lua_State *L, Command *command, Place device, Event *event,
+                           bool writes) {
+    Place host = place_on_host(event->result->data);
+    command->source = writes ? host : device;
+    command->target = writes ? device : host;
+    command->action = writes ? "write device memory" : "read device memory";
+    command->name = writes ? "upload" : "download";
+    command->bytes = event->result->size;
+    command->keeps = event->result;
+    command->receipt = &event->receipt;
+    if (!command->bytes) command->kind = COMMAND_MARKER;
+    submit(L, command);
 }
 
 /* queue:read(memory [, options]) */
@@ -41,13 +39,13 @@ int queue_read(lua_State *L) {
     if (!layout_is_dense(&memory->layout)) memory = array_push_copy(L, memory);
     Block *block = storage_read(L, memory->storage);
     Event *event = event_push(L, command.queue->context);
-    event->result = staging_loan(L, command.queue->context, array_bytes(memory));
-    transfer_later(L, &command, block, memory_offset(memory), event, false);
+    event->result = pinned_acquire(L, command.queue->context, array_bytes(memory));
+    transfer_later(L, &command, place_in(block, memory_offset(memory)), event, false);
     return 1;
 }
 
 int event_bytes(lua_State *L) {
-    const Event *event = object_check(L, 1, &event_class);
+    Event *event = object_check(L, 1, &event_class);
     if (!event->result) fail(L, "only an event from queue:read has bytes");
     context_require_open(L, event->context);
     event_wait(L, event);
@@ -56,19 +54,19 @@ int event_bytes(lua_State *L) {
 }
 
 /* The string or table at index 3, as the bytes of `memory`. */
-static void store_data(lua_State *L, const Array *memory, Loan *loan) {
+static void store_data(lua_State *L, const Array *memory, HostMemory *host) {
     if (lua_istable(L, 3)) {
         TableForm form;
         table_read_form(L, 3, memory->type, "", &form);
         if (!layout_same_shape(&form.shape, &memory->layout))
             fail(L, "cannot write shape %s to shape %s", layout_describe(L, &form.shape),
                  layout_describe(L, &memory->layout));
-        return table_store(L, 3, &form, "", loan->data);
+        return table_store(L, 3, &form, "", host->data);
     }
     if (lua_type(L, 3) != LUA_TSTRING) fail_expected(L, 3, "a string of bytes or a table");
-    if (lua_rawlen(L, 3) != loan->size)
-        fail(L, "the memory has %zu bytes, got %zu", loan->size, (size_t)lua_rawlen(L, 3));
-    memcpy(loan->data, lua_tostring(L, 3), loan->size);
+    if (lua_rawlen(L, 3) != host->size)
+        fail(L, "the memory has %zu bytes, got %zu", host->size, (size_t)lua_rawlen(L, 3));
+    memcpy(host->data, lua_tostring(L, 3), host->size);
 }
 
 /* queue:write(memory, data [, options]) */
@@ -81,13 +79,12 @@ int queue_write(lua_State *L) {
         dense = array_push(L, context, target->type, &target->layout);
     int dense_index = lua_gettop(L);
     Event *event = event_push(L, context);
-    event->result = staging_loan(L, context, array_bytes(target));
+    event->result = pinned_acquire(L, context, array_bytes(target));
     store_data(L, target, event->result);
     lua_settop(L, dense_index + 1);
     Block *block = (array_is_whole(dense) ? storage_overwrite : storage_write)(L, dense->storage);
-    event->command = context->commands;
-    transfer_later(L, &command, block, memory_offset(dense), event, true);
-    loan_release(event->result);
+    transfer_later(L, &command, place_in(block, memory_offset(dense)), event, true);
+    host_memory_release(event->result);
     event->result = NULL;
     if (dense != target) assign_value(L, target, dense_index);
     return 1;

@@ -1,6 +1,8 @@
 #include "os/parts.h"
 
 void open_os(lua_State *L) {
+    clock_open(L);
+    worker_open(L);
     files_open(L);
     replace_open(L);
     lock_open(L);

@@ -3,6 +3,8 @@
 
 #include "base/base.h"
 
+void clock_open(lua_State *L);
+void worker_open(lua_State *L);
 void files_open(lua_State *L);
 void replace_open(lua_State *L);
 void lock_open(lua_State *L);

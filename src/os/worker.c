@@ -1,7 +1,5 @@
 /* A worker is forked before any OpenCL call, since a driver's threads
  * do not survive a fork, and talks to its supervisor over a socket. */
-#include "os/worker.h"
-
 #include <errno.h>
 #include <poll.h>
 #include <signal.h>
@@ -14,13 +12,14 @@
 
 #include "base/options.h"
 #include "base/state.h"
+#include "os/guard_pages.h"
+#include "os/parts.h"
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGABRT, SIGFPE, SIGTRAP, SIGTERM};
 
 /* For the signal handlers. */
 static struct sigaction earlier_actions[NSIG];
 static const State *worker_state;
-static FindOverrun *overrun_buffer;
 static int supervisor;
 static volatile sig_atomic_t interrupted;
 
@@ -38,7 +37,7 @@ static bool send_all(int socket, const char *bytes, size_t size) {
  * in front of this one, which passes the signal on. */
 static void report_crash(int number, siginfo_t *info, void *unused) {
     (void)unused;
-    const char *buffer = overrun_buffer();
+    const char *buffer = guard_pages_first_hit();
     const char *pieces[] = {"\n!", worker_state->in_flight, "\t", buffer ? buffer : "", "\n"};
     for (size_t i = 0; i < COUNT_OF(pieces); i++)
         send_all(supervisor, pieces[i], strlen(pieces[i]));
@@ -53,7 +52,6 @@ static void become_worker(lua_State *L, int socket, pid_t parent) {
     prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (getppid() != parent) _exit(1);
     worker_state = state_get(L);
-    overrun_buffer = *(FindOverrun **)lua_touserdata(L, lua_upvalueindex(1));
     supervisor = socket;
     struct sigaction action = {.sa_sigaction = report_crash, .sa_flags = SA_SIGINFO};
     for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
@@ -151,7 +149,7 @@ static int wait_for_worker(lua_State *L) {
     return 2;
 }
 
-void worker_open(lua_State *L, FindOverrun *find_overrun) {
+void worker_open(lua_State *L) {
     static const luaL_Reg functions[] = {{"fork", fork_worker},
                                          {"send", send_text},
                                          {"receive", receive_text},
@@ -160,6 +158,5 @@ void worker_open(lua_State *L, FindOverrun *find_overrun) {
                                          {"stop_worker", stop_worker},
                                          {"wait_for_worker", wait_for_worker},
                                          {0}};
-    *(FindOverrun **)push_scratch(L, sizeof find_overrun) = find_overrun;
-    luaL_setfuncs(L, functions, 1);
+    luaL_setfuncs(L, functions, 0);
 }

@@ -1,31 +1,72 @@
-/* Commands on blocks, kept in order across queues and with the host's copy. */
+/* A block is one OpenCL buffer or image, with what clua must know to keep its uses in order. */
 #pragma once
 
-#include "runtime/pool.h"
+#include "runtime/user_event.h"
 
-void block_synchronise(lua_State *L, Block *block, Queue *queue, bool writes);
+/* A command that has been queued. */
+typedef struct Receipt {
+    struct Queue *queue; /* NULL if there is none */
+    uint64_t number;     /* among the commands of the context; 0 once it is known to be complete */
+    cl_event event;      /* NULL if none was asked for */
+    Blockers blockers;
+} Receipt;
 
-/* Call before queueing any command on the block. It allocates no Lua memory. */
-static inline void block_use(lua_State *L, Block *block, Queue *queue, bool writes) {
-    if (block->mirror || block->queue != queue || queue->out_of_order)
-        block_synchronise(L, block, queue, writes);
-    block->last_use = ++queue->clock;
+/* Who else can reach a block's memory. block_move has the moves that are allowed. */
+typedef enum Ownership {
+    OWNED,   /* only clua, which may give an array another block */
+    PINNED,  /* only clua, but the block stays put: a buffer, or shared virtual memory */
+    SHARED,  /* the host holds the handle, and may use it at any time */
+    LENT,    /* the host holds the handle, but leaves it alone until clua_pcall returns */
+    EXPOSED, /* anyone may use it at any time, for good */
+} Ownership;
+
+typedef struct Block {
+    int references;
+    struct Context *context;
+    cl_mem memory;
+    size_t size;     /* the bytes asked for */
+    size_t capacity; /* the bytes counted against the limit */
+    uint64_t serial; /* never repeats in a context, unlike `memory` */
+    Ownership ownership;
+    Receipt last_use;
+    struct HostView *view;
+    /* While there is a view: gives the device the host's writes, before a command on the block. */
+    void (*settle_view)(lua_State *L, struct Block *block, bool device_writes);
+    void *svm; /* the shared virtual memory under `memory`, which the block owns */
+    int bin;   /* of the pool, or NO_BIN if it is not to be reused */
+    struct Block *next_in_bin, *previous_in_bin, *older, *newer; /* while idle */
+} Block;
+
+enum { NO_BIN = -1 };
+
+/* Changes the ownership if that move is allowed, and otherwise leaves it. */
+void block_move(Block *block, Ownership to);
+
+/* Whether others may use the memory now, so that neither the host nor an expression can keep it. */
+static inline bool block_is_exposed(const Block *block) {
+    return block->ownership == SHARED || block->ownership == EXPOSED;
 }
 
-/* The ordering half of block_use. */
-void block_order(lua_State *L, Block *block, Queue *queue);
+static inline bool block_has_other_holders(const Block *block) {
+    return block->ownership != OWNED && block->ownership != PINNED;
+}
 
-/* Returns once `source` may be freed. */
-void block_write(lua_State *L, Block *block, size_t offset, size_t size, const void *source);
+/* How kernels may use a buffer or an image, as the option `access` spells it. */
+cl_mem_flags access_option(lua_State *L, int options);
+const char *access_name(cl_mem_flags flags);
 
-/* `size` and `offset` are multiples of `pattern_size`. */
-void block_fill(lua_State *L, Block *block, size_t offset, size_t size, const void *pattern,
-                size_t pattern_size);
+/* Where a buffer lies in the one that is part of no other. */
+typedef struct Extent {
+    cl_mem root;
+    size_t offset;
+} Extent;
 
-/* The two ranges must not overlap. */
-void block_copy(lua_State *L, Block *target, size_t target_offset, Block *source,
-                size_t source_offset, size_t size);
+Extent memory_extent(cl_mem memory);
 
-/* Copies `rows` runs of `width` bytes, `pitch` apart, to the same places in `target`. */
-void block_copy_rows(lua_State *L, Block *target, Block *source, size_t offset, size_t width,
-                     size_t pitch, size_t rows);
+/* Releases the receipt's event, and makes it `replacement`, whose reference it takes over. */
+static inline void receipt_replace(Receipt *receipt, Receipt replacement) {
+    if (receipt->event) clReleaseEvent(receipt->event);
+    *receipt = replacement;
+}
+
+static inline void receipt_clear(Receipt *receipt) { receipt_replace(receipt, (Receipt){0}); }

@@ -6,6 +6,8 @@
 #include <CL/cl_ext.h>
 
 #include "base/options.h"
+#include "os/fork.h"
+#include "os/threads.h"
 
 static void query(lua_State *L, cl_device_id handle, cl_device_info what, size_t size,
                   void *value) {
@@ -20,28 +22,50 @@ void device_push(lua_State *L, cl_device_id handle) {
     object_remember(L, handle);
 }
 
-/* PoCL starts up in the first of these calls, and shows other threads half-made devices meanwhile.
- */
+/* PoCL starts up in the first calls, and shows other threads half-made devices meanwhile. */
 static pthread_mutex_t start_up = PTHREAD_MUTEX_INITIALIZER;
 
-static cl_int count_platforms(cl_uint *count) {
+/* The threads that a CPU's driver starts now keep the private memory of whole groups on their
+ * stacks, so they get large ones. Returns the usual size, for end_start_up. */
+static size_t begin_start_up(lua_State *L) {
+    fork_require_drivers(L);
+    fork_watch();
     pthread_mutex_lock(&start_up);
-    cl_int status = clGetPlatformIDs(0, NULL, count);
+    size_t large = threads_affordable_stack(1024 * MIB), usual = threads_set_stack_size(large);
+    if (usual > large) threads_set_stack_size(usual);
+    return usual;
+}
+
+static void end_start_up(size_t usual_stack) {
+    threads_set_stack_size(usual_stack);
     pthread_mutex_unlock(&start_up);
+}
+
+static cl_int count_platforms(lua_State *L, cl_uint *count) {
+    size_t usual_stack = begin_start_up(L);
+    cl_int status = clGetPlatformIDs(0, NULL, count);
+    end_start_up(usual_stack);
     return status;
 }
 
-static cl_int count_devices(cl_platform_id platform, cl_uint *count) {
-    pthread_mutex_lock(&start_up);
+static cl_int count_devices(lua_State *L, cl_platform_id platform, cl_uint *count) {
+    size_t usual_stack = begin_start_up(L);
     cl_int status = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, 0, NULL, count);
-    pthread_mutex_unlock(&start_up);
+    end_start_up(usual_stack);
     return status;
+}
+
+cl_context device_create_context(lua_State *L, cl_device_id device, cl_int *status) {
+    cl_platform_id platform;
+    query(L, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform);
+    cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
+    return clCreateContext(properties, 1, &device, NULL, NULL, status);
 }
 
 static void append_devices(lua_State *L, cl_platform_id platform, int list) {
     cl_uint count = 0;
     /* A driver without its hardware answers with all sorts of errors, and must not hide others. */
-    if (count_devices(platform, &count) != CL_SUCCESS || !count) return;
+    if (count_devices(L, platform, &count) != CL_SUCCESS || !count) return;
     cl_device_id *handles = push_scratch(L, count * sizeof(cl_device_id));
     check_status(L, clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, count, handles, NULL),
                  "list devices");
@@ -56,7 +80,7 @@ static int list_devices(lua_State *L) {
     lua_newtable(L);
     int list = lua_gettop(L);
     cl_uint count = 0;
-    cl_int status = count_platforms(&count);
+    cl_int status = count_platforms(L, &count);
     if (status == CL_PLATFORM_NOT_FOUND_KHR || (status == CL_SUCCESS && !count)) return 1;
     check_status(L, status, "list platforms");
     cl_platform_id *platforms = push_scratch(L, count * sizeof(cl_platform_id));

@@ -13,4 +13,6 @@ extern const Class device_class;
 /* Pushes the device's object, which takes a reference of its own. */
 void device_push(lua_State *L, cl_device_id handle);
 
+cl_context device_create_context(lua_State *L, cl_device_id device, cl_int *status);
+
 void device_open(lua_State *L);

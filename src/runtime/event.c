@@ -1,11 +1,13 @@
 #include "runtime/event.h"
 
 #include "base/options.h"
+#include "runtime/faults.h"
+#include "runtime/info.h"
+#include "runtime/submit.h"
 
 Event *event_push(lua_State *L, Context *context) {
     Event *event = object_push(L, &event_class, sizeof *event, 0);
     event->context = context_retain(context);
-    event->command = context->commands;
     return event;
 }
 
@@ -19,17 +21,9 @@ static cl_int execution_status(lua_State *L, cl_event handle) {
 
 static Queue *queue_of(const Event *event) {
     cl_command_queue handle = NULL;
-    clGetEventInfo(event->handle, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &handle, NULL);
+    clGetEventInfo(event->receipt.event, CL_EVENT_COMMAND_QUEUE, sizeof(cl_command_queue), &handle,
+                   NULL);
     return handle ? queue_find(event->context, handle) : NULL;
-}
-
-/* On an out-of-order queue it is not known which commands are held, so none counts as such. */
-static Holds holds_of(const Event *event) {
-    if (event->gate) return hold_of(event->context, event->handle);
-    Holds any = 0;
-    for (const Queue *each = event->context->queue; each; each = each->next) any |= each->held_by;
-    Queue *queue = any ? queue_of(event) : NULL;
-    return queue && !queue->out_of_order ? queue_holds(queue, event->command) : 0;
 }
 
 WaitList events_check(lua_State *L, int index, Context *context) {
@@ -42,17 +36,14 @@ WaitList events_check(lua_State *L, int index, Context *context) {
         else lua_pushvalue(L, index);
         const Event *event = object_check(L, -1, &event_class);
         if (event->context != context) fail(L, "event %u belongs to another context", i + 1);
-        cl_int state = execution_status(L, event->handle);
+        cl_int state = execution_status(L, event->receipt.event);
         if (state < 0) fail(L, "event %u has failed: %s", i + 1, status_name(state));
-        handles[i] = event->handle;
-        if (event->gate) gate_note_awaited(event->gate);
-        list.held_by |= holds_of(event);
+        handles[i] = event->receipt.event;
+        blockers_add(&list.blockers,
+                     event->user ? user_event_await(event->user) : event->receipt.blockers);
         lua_pop(L, 1);
     }
-    /* A queue may only wait for another's event once that one has been flushed. */
-    for (const Queue *queue = context->queue; queue && context->queue->next; queue = queue->next)
-        if (queue->handle) clFlush(queue->handle);
-    list.events = list.count ? handles : NULL;
+    list.events = handles;
     return list;
 }
 
@@ -60,12 +51,21 @@ WaitList events_option(lua_State *L, int index, Context *context) {
     return option_push(L, index, "wait") ? events_check(L, -1, context) : (WaitList){0};
 }
 
-static const Event *check_self(lua_State *L) { return object_check(L, 1, &event_class); }
-static cl_event check_event(lua_State *L) { return check_self(L)->handle; }
+static Event *check_self(lua_State *L) {
+    Event *event = object_check(L, 1, &event_class);
+    fork_require_drivers(L);
+    return event;
+}
 
-void event_wait(lua_State *L, const Event *event) {
-    if (event->gate ? event_is_pending(event->handle) : holds_of(event) != 0) refuse_held_wait(L);
-    cl_int status = clWaitForEvents(1, &event->handle), state = execution_status(L, event->handle);
+static cl_event check_event(lua_State *L) { return check_self(L)->receipt.event; }
+
+void event_wait(lua_State *L, Event *event) {
+    fork_require_drivers(L);
+    if (event->user ? event_is_pending(event->receipt.event)
+                    : blockers_remain(&event->receipt.blockers))
+        refuse_blocked_wait(L);
+    cl_int status = clWaitForEvents(1, &event->receipt.event),
+           state = execution_status(L, event->receipt.event);
     check_status(L, state < 0 ? state : status, "complete the command");
     faults_raise(L, event->context);
 }
@@ -90,36 +90,31 @@ static int new_user_event(lua_State *L) {
     Context *context = context_check(L, 1);
     Event *event = event_push(L, context);
     cl_int status;
-    event->handle = clCreateUserEvent(context->handle, &status);
+    event->receipt.event = clCreateUserEvent(context->handle, &status);
     check_status(L, status, "create a user event");
-    event->gate = gate_watch(L, context->handle, event->handle);
+    event->user = user_event_track(L, context->handle, event->receipt.event);
     return 1;
 }
 
 static int complete(lua_State *L) {
-    cl_int status = set_user_event(check_event(L), CL_COMPLETE);
+    cl_int status = user_event_set(check_event(L), CL_COMPLETE);
     if (status == CL_INVALID_EVENT) fail(L, "only an event from cl.user_event can be completed");
     if (status == CL_INVALID_OPERATION) fail(L, "the user event is already set");
     check_status(L, status, "set the user event");
-    holds_refresh(check_self(L)->context);
     return 0;
 }
 
-static int enqueue_point(lua_State *L, bool is_barrier) {
+static int submit_point(lua_State *L, CommandKind kind, const char *action) {
     Queue *queue = queue_check(L, 1);
     lua_settop(L, 2);
-    WaitList list = events_option(L, 2, queue->context);
-    Event *event = event_push(L, queue->context);
-    cl_int status = is_barrier ? queue_barrier(queue, list.count, list.events, &event->handle)
-                               : clEnqueueMarkerWithWaitList(queue->handle, list.count, list.events,
-                                                             &event->handle);
-    check_status(L, status, is_barrier ? "queue a barrier" : "queue a marker");
-    queue_note_waiting_command(queue, &list);
+    WaitList wait = events_option(L, 2, queue->context);
+    Receipt *receipt = &event_push(L, queue->context)->receipt;
+    submit(L, &(Command){kind, queue, wait, action, .receipt = receipt});
     return 1;
 }
 
-static int marker(lua_State *L) { return enqueue_point(L, false); }
-static int barrier(lua_State *L) { return enqueue_point(L, true); }
+static int marker(lua_State *L) { return submit_point(L, COMMAND_MARKER, "queue a marker"); }
+static int barrier(lua_State *L) { return submit_point(L, COMMAND_BARRIER, "queue a barrier"); }
 
 static cl_ulong timestamp(lua_State *L, cl_profiling_info moment) {
     cl_ulong nanoseconds;
@@ -142,6 +137,7 @@ static int event_status(lua_State *L) {
                                         [CL_RUNNING] = "running",
                                         [CL_SUBMITTED] = "submitted",
                                         [CL_QUEUED] = "queued"};
+    event_flush(check_event(L));
     cl_int state = execution_status(L, check_event(L));
     lua_pushstring(L, state >= 0 && state <= CL_QUEUED ? names[state] : status_name(state));
     return 1;
@@ -169,6 +165,7 @@ static cl_int get_time(void *event, cl_uint query, size_t size, void *value, siz
 }
 
 static int event_info(lua_State *L) {
+    event_flush(check_event(L));
     return info_push_key(L, event_fields, get_event_info, check_event(L)) ||
            info_push_key(L, profiling_fields, get_time, check_event(L));
 }
@@ -180,10 +177,10 @@ static int describe_event(lua_State *L) {
 }
 
 static void release_event(void *object) {
-    const Event *event = object;
-    gate_release(event->gate);
-    loan_release(event->result);
-    if (event->handle) clReleaseEvent(event->handle);
+    Event *event = object;
+    user_event_release(event->user);
+    host_memory_release(event->result);
+    receipt_clear(&event->receipt);
     context_release(event->context);
 }
 

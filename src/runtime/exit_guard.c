@@ -1,13 +1,8 @@
 #include "runtime/exit_guard.h"
 
-#include "runtime/gate.h"
-
-/* Thread destructors run before all atexit handlers. An atexit handler of ours would run after
- * those of objects that the driver constructs later, which is too late. */
-// NOLINTBEGIN(bugprone-reserved-identifier)
-extern int __cxa_thread_atexit_impl(void (*destructor)(void *), void *argument, void *library);
-extern void *__dso_handle;
-// NOLINTEND(bugprone-reserved-identifier)
+#include "os/fork.h"
+#include "os/threads.h"
+#include "runtime/user_event.h"
 
 /* Shared by all Lua states, because exit() concerns the process. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
@@ -29,7 +24,8 @@ static cl_command_queue take_queue(void) {
 /* It waits outside the lock, so that a thread that ends holds up no other. */
 static void finish_queues_of_thread(void *unused) {
     (void)unused;
-    gates_open_all(NULL);
+    if (fork_lost_drivers) return;
+    user_events_set_abandoned(NULL);
     for (cl_command_queue queue; (queue = take_queue());) {
         clFinish(queue);
         clReleaseCommandQueue(queue);
@@ -38,7 +34,8 @@ static void finish_queues_of_thread(void *unused) {
 
 void exit_guard_add(ExitGuard *guard, cl_command_queue queue) {
     static _Thread_local bool registered;
-    if (!registered) __cxa_thread_atexit_impl(finish_queues_of_thread, NULL, &__dso_handle);
+    /* An atexit handler would run too late, after those of objects that the driver makes later. */
+    if (!registered) thread_at_exit(finish_queues_of_thread);
     registered = true;
     pthread_mutex_lock(&lock);
     *guard = (ExitGuard){.queue = queue, .thread = pthread_self(), .next = guards};

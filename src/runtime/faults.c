@@ -5,54 +5,38 @@
 #include <xxhash.h>
 
 #include "base/modules.h"
-#include "runtime/context.h"
-#include "runtime/gate.h"
+#include "runtime/submit.h"
 
 static const char sites_key;
 
 const cl_mem *faults_argument(lua_State *L, Queue *queue) {
-    Faults *faults = &queue->faults;
-    if (!faults->memory) {
-        cl_int status;
-        faults->memory = clCreateBuffer(queue->context->handle, CL_MEM_COPY_HOST_PTR,
+    Block *record = &queue->faults.record;
+    cl_int status = CL_SUCCESS;
+    if (!record->memory)
+        record->memory = clCreateBuffer(queue->context->handle, CL_MEM_COPY_HOST_PTR,
                                         sizeof(FaultRecord), &(FaultRecord){0}, &status);
-        check_status(L, status, "allocate the record of faults");
-    }
-    faults->is_unread = true;
-    return &faults->memory;
+    check_status(L, status, "allocate the record of faults");
+    return &record->memory;
 }
 
 /* A closed queue has finished its work, and the default queue reads its record. */
 static Queue *reader_of(Queue *queue) { return queue->handle ? queue : queue->context->queue; }
 
-static void order_if_needed(lua_State *L, const Queue *queue) {
-    if (queue->out_of_order)
-        check_status(L, queue_barrier(queue, 0, NULL, NULL), "order the record of faults");
-}
-
-static void forget_reading(Faults *faults) {
-    if (faults->reading) clReleaseEvent(faults->reading);
-    faults->reading = NULL;
-}
-
-static void start_reading(lua_State *L, Faults *faults, const Queue *reader) {
-    order_if_needed(L, reader);
-    forget_reading(faults);
-    check_status(L,
-                 clEnqueueReadBuffer(reader->handle, faults->memory, CL_FALSE, 0,
-                                     sizeof faults->copy, &faults->copy, 0, NULL, &faults->reading),
-                 "read the record of faults");
+static void start_reading(lua_State *L, Queue *queue) {
+    Faults *faults = &queue->faults;
+    submit(L, &(Command){COMMAND_COPY, reader_of(queue), .action = "read the record of faults",
+                         .receipt = &faults->reading, .source = place_in(&faults->record, 0),
+                         .target = place_on_host(&faults->copy), .bytes = sizeof faults->copy});
     faults->is_unread = false;
-    clFlush(reader->handle);
+    event_flush(faults->reading.event);
 }
 
-static void clear(lua_State *L, const Faults *faults, const Queue *reader) {
-    order_if_needed(L, reader);
-    check_status(L,
-                 clEnqueueFillBuffer(reader->handle, faults->memory, "", 1, 0, sizeof(FaultRecord),
-                                     0, NULL, NULL),
-                 "clear the record of faults");
-    order_if_needed(L, reader);
+/* The next kernel gets a new record. Those that are still queued keep the old one alive. */
+static void drop_record(Faults *faults) {
+    if (faults->record.memory) clReleaseMemObject(faults->record.memory);
+    faults->record.memory = NULL;
+    receipt_clear(&faults->record.last_use);
+    faults->is_unread = false;
 }
 
 /* The message starts with the line of the fault. That of the wait comes before it, if it differs.
@@ -69,35 +53,35 @@ static _Noreturn void raise_record(lua_State *L, FaultRecord record) {
     fail_with_top(L);
 }
 
-static void end_reading(lua_State *L, Faults *faults, const Queue *reader) {
-    cl_int status = clWaitForEvents(1, &faults->reading);
-    forget_reading(faults);
+static void end_reading(lua_State *L, Faults *faults) {
+    cl_int status = clWaitForEvents(1, &faults->reading.event);
+    receipt_clear(&faults->reading);
     check_status(L, status, "finish the queued work");
     if (!faults->copy.site) return;
-    clear(L, faults, reader);
+    drop_record(faults);
     raise_record(L, faults->copy);
 }
 
-static bool is_held(Queue *queue) {
-    return queue_holds(queue, UINT64_MAX) || queue_holds(reader_of(queue), UINT64_MAX);
+static bool is_blocked(Queue *queue) {
+    return queue_is_blocked(queue) || queue_is_blocked(reader_of(queue));
 }
 
 void faults_raise(lua_State *L, Context *context) {
     for (Queue *queue = context->queue; queue && !context->closed; queue = queue->next) {
         Faults *faults = &queue->faults;
-        if ((!faults->is_unread && !faults->reading) || is_held(queue)) continue;
-        if (faults->is_unread) start_reading(L, faults, reader_of(queue));
-        end_reading(L, faults, reader_of(queue));
+        if ((!faults->is_unread && !faults->reading.event) || is_blocked(queue)) continue;
+        if (faults->is_unread) start_reading(L, queue);
+        end_reading(L, faults);
     }
 }
 
 void faults_poll(lua_State *L, Context *context) {
     for (Queue *queue = context->queue; queue && !context->closed; queue = queue->next) {
         Faults *faults = &queue->faults;
-        if (faults->reading && !event_is_pending(faults->reading))
-            end_reading(L, faults, reader_of(queue));
-        if (faults->is_unread && !faults->reading && !is_held(queue))
-            start_reading(L, faults, reader_of(queue));
+        if (faults->reading.event && !event_is_pending(faults->reading.event))
+            end_reading(L, faults);
+        if (faults->is_unread && !faults->reading.event && !is_blocked(queue))
+            start_reading(L, queue);
     }
 }
 
@@ -118,9 +102,9 @@ int32_t faults_site(lua_State *L) {
 }
 
 void faults_release(Faults *faults) {
-    if (faults->reading) clWaitForEvents(1, &faults->reading); /* it writes to `copy` */
-    forget_reading(faults);
-    if (faults->memory) clReleaseMemObject(faults->memory);
+    if (faults->reading.event) clWaitForEvents(1, &faults->reading.event); /* it writes to `copy` */
+    receipt_clear(&faults->reading);
+    drop_record(faults);
 }
 
 /* core.fault_site(place, message) */

@@ -2,34 +2,17 @@
  * the device, and the host's next wait raises it. clua.codegen.faults has the kernels' side. */
 #pragma once
 
-#include "base/base.h"
+#include "runtime/queue.h"
 
-struct Context;
-struct Queue;
+/* The record, as an argument for a kernel that is about to be submitted with `may_fault`. */
+const cl_mem *faults_argument(lua_State *L, Queue *queue);
 
-/* The first fault since the record was cleared. A site of 0 means none. */
-typedef struct FaultRecord {
-    int32_t site;
-    int64_t value, length;
-} FaultRecord;
-
-/* Each queue has its own record, because sharing one would order the queues' kernels. */
-typedef struct Faults {
-    cl_mem memory;
-    bool is_unread;   /* a kernel that can write the record is queued after the last read */
-    cl_event reading; /* of the record into `copy` */
-    FaultRecord copy;
-} Faults;
-
-/* The record, as an argument for a kernel that is about to be put on the queue. */
-const cl_mem *faults_argument(lua_State *L, struct Queue *queue);
-
-/* Waits for the kernels that can fault, unless an unset user event holds them back, and raises the
+/* Waits for the kernels that can fault, unless an unset user event blocks them, and raises the
  * fault of one that did. Call it at each wait whose outcome a script can see. */
-void faults_raise(lua_State *L, struct Context *context);
+void faults_raise(lua_State *L, Context *context);
 
 /* The same without waiting: it raises what an earlier call has asked the device for. */
-void faults_poll(lua_State *L, struct Context *context);
+void faults_poll(lua_State *L, Context *context);
 
 /* Pops a place in Lua and a message, and returns the number by which kernels name the two. */
 int32_t faults_site(lua_State *L);

@@ -1,75 +1,85 @@
 #include "runtime/host_memory.h"
 
+#include <limits.h>
 #include <stdlib.h>
-#include <sys/mman.h>
 
-#include "runtime/lanes.h"
+#include "base/value.h"
+#include "os/pages.h"
 
-#define PAGE (4 * KIB)
-
-/* Faulting fresh memory in by 4 KiB pages takes several times as long as filling it. */
-static void prefer_huge_pages(void *memory, size_t size) {
-    size_t skipped = -(uintptr_t)memory % PAGE;
-    if (size >= HUGE_PAGE)
-        madvise((char *)memory + skipped, (size - skipped) / PAGE * PAGE, MADV_HUGEPAGE);
+void pace_collector(lua_State *L, size_t size) {
+    if (size >= KIB && lua_gc(L, LUA_GCISRUNNING) > 0)
+        lua_gc(L, LUA_GCSTEP, (int)min_size(size / KIB, INT_MAX));
 }
 
-void *host_allocate(size_t size) {
-    void *memory;
-    if (posix_memalign(&memory, size >= HUGE_PAGE ? HUGE_PAGE : PAGE, max_size(size, 1)) != 0)
-        return NULL;
-    prefer_huge_pages(memory, size);
-    return memory;
+HostMemory *host_memory_create(lua_State *L, size_t size) {
+    pace_collector(L, size);
+    HostMemory *host = allocate(L, sizeof *host);
+    host->data = size < 4 * KIB ? aligned_alloc(LARGEST_ELEMENT, (size | (LARGEST_ELEMENT - 1)) + 1)
+                                : pages_allocate(size);
+    if (!host->data) {
+        free(host);
+        fail(L, "out of host memory: cannot allocate %zu bytes", size);
+    }
+    host->size = size;
+    atomic_init(&host->references, 1);
+    return host;
 }
 
-static void CL_CALLBACK free_backing(cl_mem buffer, void *memory) {
+HostMemory *host_memory_create_view(lua_State *L) {
+    HostMemory *host = allocate(L, sizeof *host);
+    host->is_view = true;
+    atomic_init(&host->references, 1);
+    return host;
+}
+
+void host_memory_release(HostMemory *host) {
+    if (!host || atomic_fetch_sub(&host->references, 1) > 1) return;
+    if (!host->is_view) free(host->data);
+    free(host);
+}
+
+static void CL_CALLBACK event_ended(cl_event event, cl_int status, void *host) {
+    (void)event, (void)status;
+    host_memory_release(host);
+}
+
+static void CL_CALLBACK memory_destroyed(cl_mem memory, void *host) {
+    (void)memory;
+    host_memory_release(host);
+}
+
+/* If a driver refuses the callback, keeping the memory for good is the only safe course. */
+void host_memory_keep_for_event(HostMemory *host, cl_event event) {
+    clSetEventCallback(event, CL_COMPLETE, event_ended, host_memory_retain(host));
+}
+
+void host_memory_keep_for_buffer(HostMemory *host, cl_mem memory) {
+    clSetMemObjectDestructorCallback(memory, memory_destroyed, host_memory_retain(host));
+}
+
+typedef struct Disposal {
+    void (*dispose)(void *owner);
+    void *owner;
+} Disposal;
+
+static void CL_CALLBACK dispose_of(cl_mem buffer, void *argument) {
     (void)buffer;
-    free(memory);
+    const Disposal *disposal = argument;
+    disposal->dispose(disposal->owner);
+    free(argument);
 }
 
-cl_mem host_backed_buffer(cl_context context, cl_mem_flags flags, size_t size, cl_int *status) {
-    void *memory = host_allocate(size);
+cl_mem buffer_on_host(cl_context context, cl_mem_flags flags, size_t size, void *data,
+                      void (*dispose)(void *owner), void *owner, cl_int *status) {
+    Disposal *disposal = data ? malloc(sizeof *disposal) : NULL;
+    if (disposal) *disposal = (Disposal){dispose, owner};
     *status = CL_OUT_OF_HOST_MEMORY;
-    cl_mem buffer = memory ? clCreateBuffer(context, flags, size, memory, status) : NULL;
-    if (buffer) *status = clSetMemObjectDestructorCallback(buffer, free_backing, memory);
+    cl_mem buffer =
+        disposal ? clCreateBuffer(context, flags | CL_MEM_USE_HOST_PTR, size, data, status) : NULL;
+    if (buffer) *status = clSetMemObjectDestructorCallback(buffer, dispose_of, disposal);
     if (*status == CL_SUCCESS) return buffer;
     if (buffer) clReleaseMemObject(buffer);
-    free(memory);
+    free(disposal);
+    dispose(owner);
     return NULL;
-}
-
-static cl_int fault_in(void *memory, int lane, size_t offset, size_t size) {
-    (void)lane;
-    for (size_t end = offset + size; offset < end; offset += PAGE)
-        ((volatile char *)memory)[offset] = 0;
-    return CL_SUCCESS;
-}
-
-typedef struct Detour {
-    lua_State *L;
-    lua_Alloc allocator;
-    void *data;
-} Detour;
-
-/* Stands in for the state's allocator for a single call, and readies the memory that it gives. */
-static void *allocate_ready(void *argument, void *old, size_t old_size, size_t size) {
-    const Detour *detour = argument;
-    lua_setallocf(detour->L, detour->allocator, detour->data);
-    void *memory = detour->allocator(detour->data, old, old_size, size);
-    if (memory && !old) {
-        prefer_huge_pages(memory, size);
-        run_in_lanes(fault_in, memory, size);
-    }
-    return memory;
-}
-
-/* Lua makes a string by copying into fresh memory, where page faults would take most of the time.
- */
-void push_bytes(lua_State *L, const void *data, size_t size) {
-    Detour detour = {.L = L};
-    if (size >= WORTH_LANES) {
-        detour.allocator = lua_getallocf(L, &detour.data);
-        lua_setallocf(L, allocate_ready, &detour);
-    }
-    lua_pushlstring(L, data, size);
 }

@@ -1,7 +1,7 @@
 #include "runtime/poison.h"
 
 #include "base/value.h"
-#include "runtime/block.h"
+#include "runtime/contents.h"
 #include "runtime/context.h"
 
 /* The low byte takes the slot. */

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 
-#include "runtime/context.h"
-#include "runtime/host_memory.h"
-#include "runtime/mirror.h"
+#include "os/pages.h"
+#include "runtime/host_view.h"
+#include "runtime/submit.h"
 
 #define SMALLEST_BLOCK ((size_t)1024)
 #define ALWAYS_KEPT (256 * MIB)
@@ -38,11 +38,19 @@ static void link_idle(Pool *pool, Block *block) {
     pool->idle += block->capacity;
 }
 
+/* Unlike a buffer, shared virtual memory does not outlast the commands that use it by itself. */
+static void free_svm(Block *block) {
+    Queue *queue = block->last_use.queue;
+    if (!queue || !queue->handle) return clSVMFree(block->context->handle, block->svm);
+    submit_quietly(&(Command){COMMAND_FREE_SVM, queue, .target = {block, .host = block->svm}});
+    clFlush(queue->handle);
+}
+
 static void destroy(Block *block) {
-    if (block->queue && block->last_use > block->queue->finished)
-        block->context->pool.dropped += block->capacity;
-    clReleaseMemObject(block->memory);
-    if (block->svm) queue_free_svm(block->context, block->queue, block->svm);
+    if (receipt_is_pending(&block->last_use)) block->context->pool.dropped += block->capacity;
+    if (block->memory) clReleaseMemObject(block->memory);
+    if (block->svm) free_svm(block);
+    receipt_clear(&block->last_use);
     free(block);
 }
 
@@ -58,17 +66,45 @@ void pool_trim(Context *context, size_t keep) {
 void block_release(Block *block) {
     if (!block || --block->references > 0) return;
     Context *context = block->context;
-    mirror_discard(block);
+    host_view_discard(block);
     pool_uncount(context, block->capacity);
     /* Its next user would have to wait for the user event too. */
-    bool held = block->queue && block->queue->held_by;
-    if (block->bin == NO_BIN || context->closed || held) {
+    bool is_blocked = block->last_use.queue && queue_is_blocked(block->last_use.queue);
+    if (block->bin == NO_BIN || context->closed || is_blocked) {
         destroy(block);
     } else {
         link_idle(&context->pool, block);
         pool_trim(context, context->pool.limit / 4);
     }
     context_release(context);
+}
+
+size_t pool_collection_cost(lua_State *L, const Context *context) {
+    return heap_size(L) * (context->traits.is_cpu ? 32 : 512);
+}
+
+void pool_collect(lua_State *L, Context *context) {
+    lua_gc(L, LUA_GCCOLLECT);
+    context->pool.known_live = context->pool.in_use;
+}
+
+/* Collects if that is due before `wanted` more bytes are taken, unless a block turns up in `bin`.
+ * A collection takes time in proportion to Lua's heap, so spacing collections by a multiple of the
+ * heap keeps their cost in proportion to the device memory used. A step comes first: in
+ * generational mode it finds the latest temporaries for far less. A full collection makes the last
+ * result old, out of a step's reach, so two blocks are always allowed, or every result would need
+ * one. */
+static void pool_pace(lua_State *L, Context *context, size_t wanted, int bin) {
+    Pool *pool = &context->pool;
+    size_t cost = pool_collection_cost(L, context);
+    if (pool->handed_out + wanted > cost / 64) {
+        pool->handed_out = 0;
+        lua_gc(L, LUA_GCSTEP, 0);
+        if (bin != NO_BIN && pool->bins[bin]) return;
+    }
+    size_t allowed = min_size(max_size(MIB + cost, 2 * wanted), pool->limit / 8);
+    if (pool->in_use - pool->known_live + wanted > allowed || !pool_fits(pool, wanted))
+        pool_collect(L, context);
 }
 
 /* Drivers allocate at first use, and PoCL then aborts, so the refusal has to come from our count.
@@ -82,7 +118,7 @@ static void make_room(lua_State *L, Context *context, size_t size) {
     pool_trim(context, min_size(spare, max_size(ALWAYS_KEPT, pool->in_use)));
     if (pool->dropped > min_size(spare - pool->idle, ALWAYS_KEPT)) {
         pool->dropped = 0;
-        check_status(L, context_finish(context), "finish the queued work");
+        check_status(L, queues_finish(context), "finish the queued work");
     }
 }
 
@@ -106,14 +142,15 @@ static Block *hand_out(Block *block, size_t size) {
     count(&context_retain(block->context)->pool, block->capacity);
     block->references = 1;
     block->size = size;
+    block->ownership = OWNED;
     return block;
 }
 
-/* Takes over the reference to `memory`. */
+/* Takes over the reference to `memory`, which may be NULL. */
 static Block *adopt(lua_State *L, Context *context, cl_mem memory, size_t capacity, int bin) {
     Block *block = malloc(sizeof *block);
     if (!block) {
-        clReleaseMemObject(memory);
+        if (memory) clReleaseMemObject(memory);
         fail(L, "out of host memory");
     }
     *block = (Block){.context = context,
@@ -127,9 +164,13 @@ static Block *adopt(lua_State *L, Context *context, cl_mem memory, size_t capaci
 static Block *create(lua_State *L, Context *context, size_t capacity, cl_mem_flags flags, int bin) {
     make_room(L, context, capacity);
     cl_int status;
-    cl_mem memory = flags & CL_MEM_USE_HOST_PTR
-                        ? host_backed_buffer(context->handle, flags, capacity, &status)
-                        : clCreateBuffer(context->handle, flags, capacity, NULL, &status);
+    cl_mem memory;
+    if (flags & CL_MEM_USE_HOST_PTR) {
+        void *pages = pages_allocate(capacity);
+        memory = buffer_on_host(context->handle, flags, capacity, pages, free, pages, &status);
+    } else {
+        memory = clCreateBuffer(context->handle, flags, capacity, NULL, &status);
+    }
     if (status != CL_SUCCESS)
         fail(L, "cannot allocate %zu bytes on the device: %s", capacity, status_name(status));
     return adopt(L, context, memory, capacity, bin);
@@ -166,6 +207,12 @@ Block *block_acquire(lua_State *L, Context *context, size_t size) {
     if (capacity > context->traits.max_allocation || !pool_fits(pool, capacity))
         return block_create(L, context, size, flags);
     return hand_out(create(L, context, capacity, flags, bin), size);
+}
+
+Block *block_reserve(lua_State *L, Context *context, size_t size) {
+    pool_pace(L, context, size, NO_BIN);
+    make_room(L, context, size);
+    return hand_out(adopt(L, context, NULL, size, NO_BIN), size);
 }
 
 Block *block_wrap(lua_State *L, Context *context, cl_mem memory, size_t size) {

@@ -3,33 +3,28 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/object.h"
 #include "base/options.h"
+#include "base/state.h"
+#include "os/clock.h"
+#include "runtime/user_event.h"
 
-typedef struct Command {
+typedef struct Entry {
     const char *kind;
     char name[64], location[LOCATION_SIZE];
     size_t bytes;
     cl_event event, closing; /* with `closing`, both are markers */
     const void *queue;
     double queued, start, seconds; /* on the host's clock */
-} Command;
+} Entry;
 
 typedef struct Profile {
     Object object;
     struct Profile **current;
     struct Profile *outer; /* which records again when this one closes */
-    Command *commands;
+    Entry *commands;
     size_t count, capacity, timed, dropped;
 } Profile;
-
-static const char current_key;
-
-static Profile **current_profile(lua_State *L) {
-    lua_rawgetp(L, LUA_REGISTRYINDEX, &current_key);
-    Profile **current = lua_touserdata(L, -1);
-    lua_pop(L, 1);
-    return current;
-}
 
 enum { MOST_COMMANDS = 1000000, MOST_EVENTS_HELD = 8192 };
 
@@ -39,26 +34,20 @@ static double moment(cl_event event, cl_profiling_info which) {
     return (double)(nanoseconds % ((cl_ulong)1 << 50)) * 1e-9; /* a double is too short for more */
 }
 
-static void release_events(Command *command) {
+static void release_events(Entry *command) {
     if (command->event) clReleaseEvent(command->event);
     if (command->closing) clReleaseEvent(command->closing);
     command->event = command->closing = NULL;
 }
 
-static bool is_complete(cl_event event) {
-    cl_int status = CL_COMPLETE;
-    clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL);
-    return status <= CL_COMPLETE;
-}
-
 /* Turns events into times, up to the first that is not complete. */
 static void read_times(Profile *profile, bool waits) {
     for (; profile->timed < profile->count; profile->timed++) {
-        Command *command = &profile->commands[profile->timed];
+        Entry *command = &profile->commands[profile->timed];
         cl_event last = command->closing ? command->closing : command->event;
         if (!last) continue;
         if (waits) clWaitForEvents(1, &last);
-        else if (!is_complete(last)) return;
+        else if (event_is_pending(last)) return;
         double start = moment(command->event, command->closing ? CL_PROFILING_COMMAND_END
                                                                : CL_PROFILING_COMMAND_START);
         command->start =
@@ -72,7 +61,7 @@ static void read_times(Profile *profile, bool waits) {
 static bool has_room(Profile *profile) {
     if (profile->count < profile->capacity) return true;
     size_t capacity = min_size(2 * profile->capacity + 64, MOST_COMMANDS);
-    Command *commands =
+    Entry *commands =
         capacity > profile->count ? realloc(profile->commands, capacity * sizeof *commands) : NULL;
     if (!commands) return false;
     profile->commands = commands;
@@ -80,40 +69,33 @@ static bool has_room(Profile *profile) {
     return true;
 }
 
-cl_event *profile_event(lua_State *L, const char *kind, const char *name, size_t bytes) {
-    Profile *profile = *current_profile(L);
+static Entry *add_entry(lua_State *L, const char *kind, const char *name) {
+    Profile *profile = state_get(L)->profile;
     if (!profile) return NULL;
     if (profile->count - profile->timed > MOST_EVENTS_HELD) read_times(profile, false);
     if (!has_room(profile)) {
         profile->dropped++;
         return NULL;
     }
-    Command *command = &profile->commands[profile->count++];
-    *command = (Command){.kind = kind, .bytes = bytes, .seconds = -1};
+    Entry *command = &profile->commands[profile->count++];
+    *command = (Entry){.kind = kind, .seconds = -1};
     snprintf(command->name, sizeof command->name, "%s", name);
     find_user_location(L, command->location);
-    command->queued = clock_seconds();
-    return &command->event;
+    return command;
 }
 
-void profile_share(lua_State *L, const char *kind, const char *name, size_t bytes, cl_event event) {
-    cl_event *slot = profile_event(L, kind, name, bytes);
-    if (slot && event && clRetainEvent(event) == CL_SUCCESS) *slot = event;
+static cl_event retained(cl_event event) {
+    return event && clRetainEvent(event) == CL_SUCCESS ? event : NULL;
 }
 
-void profile_begin(lua_State *L, const Queue *queue, const char *kind, const char *name,
-                   size_t bytes) {
-    cl_event *slot = profile_event(L, kind, name, bytes);
-    if (slot) clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, slot);
-}
-
-void profile_end(lua_State *L, const Queue *queue) {
-    Profile *profile = *current_profile(L);
-    Command *command = profile && profile->count && !profile->dropped
-                           ? &profile->commands[profile->count - 1]
-                           : NULL;
-    if (command && command->event && !command->closing)
-        clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &command->closing);
+void profile_record(lua_State *L, const char *name, size_t bytes, double queued, cl_event event,
+                    cl_event opening, const char *kind) {
+    Entry *command = add_entry(L, kind, name);
+    if (!command) return;
+    command->bytes = bytes;
+    command->queued = queued;
+    command->event = retained(opening ? opening : event);
+    if (opening && command->event) command->closing = retained(event);
 }
 
 static const Class profile_class;
@@ -121,7 +103,7 @@ static const Class profile_class;
 /* core.profile(): records from now until it is closed. */
 static int start_profile(lua_State *L) {
     Profile *profile = object_push(L, &profile_class, sizeof *profile, 0);
-    profile->current = current_profile(L);
+    profile->current = &state_get(L)->profile;
     profile->outer = *profile->current;
     *profile->current = profile;
     return 1;
@@ -129,17 +111,16 @@ static int start_profile(lua_State *L) {
 
 /* core.profile_build(name, start): records work of the host that ends now. */
 static int record_build(lua_State *L) {
-    Profile *profile = *current_profile(L);
     const char *name = check_string(L, 1, "a name", NULL);
     double start = check_number(L, 2, "a time");
-    if (!profile_event(L, "build", name, 0)) return 0;
-    Command *command = &profile->commands[profile->count - 1];
+    Entry *command = add_entry(L, "build", name);
+    if (!command) return 0;
     command->start = start;
-    command->seconds = command->queued - start;
+    command->seconds = clock_seconds() - start;
     return 0;
 }
 
-static void push_command(lua_State *L, const Command *command) {
+static void push_command(lua_State *L, const Entry *command) {
     lua_createtable(L, 0, 7);
     const char *const texts[][2] = {
         {"kind", command->kind}, {"name", command->name}, {"location", command->location}};
@@ -188,8 +169,6 @@ static const Class profile_class = {
 void profile_open(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"profile", start_profile}, {"profile_build", record_build}, {0}};
-    *(Profile **)push_scratch(L, sizeof(Profile *)) = NULL;
-    lua_rawsetp(L, LUA_REGISTRYINDEX, &current_key);
     class_register(L, &profile_class);
     luaL_setfuncs(L, functions, 0);
 }

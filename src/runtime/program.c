@@ -1,6 +1,7 @@
 #include "runtime/program.h"
 
 #include "base/options.h"
+#include "runtime/info.h"
 
 Program *program_push(lua_State *L, Context *context) {
     Program *program = object_push(L, &program_class, sizeof *program, 0);

@@ -3,25 +3,19 @@
 #include <stdlib.h>
 
 #include "base/options.h"
-#include "runtime/context.h"
-#include "runtime/gate.h"
+#include "runtime/device.h"
 
 typedef struct QueueObject {
     Object object;
     Queue *queue;
 } QueueObject;
 
-static void drop_milestone(Queue *queue) {
-    if (queue->milestone) clReleaseEvent(queue->milestone);
-    queue->milestone = NULL;
-    queue->backlog = 0;
-}
-
 static void note_finished(Queue *queue) {
-    queue->finished = queue->clock;
-    drop_milestone(queue);
+    queue->finished = queue->context->commands;
+    queue->backlog = 0;
+    receipt_clear(&queue->milestone);
     for (const Queue *other = queue->context->queue; other; other = other->next)
-        if (other->backlog || other->milestone) return;
+        if (other->backlog || other->milestone.event) return;
     state_note_idle(queue->context->state);
 }
 
@@ -36,57 +30,21 @@ cl_int queue_finish(Queue *queue) {
     return status;
 }
 
-/* Waits for the previous milestone, so the device always has one interval of work left. A failure
- * here shows again at the next wait. Behind an unset user event the queue has to grow. */
-void queue_throttle(Queue *queue) {
-    if (queue->milestone && !gates_pending(queue->context->handle))
-        clWaitForEvents(1, &queue->milestone);
-    drop_milestone(queue);
-    clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &queue->milestone);
-}
-
-/* On an out-of-order queue, PoCL lets a barrier with a wait list cancel the barrier before it. A
- * marker does respect that one, so the barrier waits for a marker. */
-cl_int queue_barrier(const Queue *queue, cl_uint count, const cl_event *wait, cl_event *event) {
-    if (!queue->out_of_order || !count)
-        return clEnqueueBarrierWithWaitList(queue->handle, count, wait, event);
-    cl_event marker;
-    cl_int status = clEnqueueMarkerWithWaitList(queue->handle, count, wait, &marker);
-    if (status != CL_SUCCESS) return status;
-    status = clEnqueueBarrierWithWaitList(queue->handle, 1, &marker, event);
-    clReleaseEvent(marker);
-    return status;
-}
-
-void queue_follow(lua_State *L, Queue *queue, Queue *earlier) {
-    cl_event reached = NULL;
-    cl_int status = CL_SUCCESS;
-    if (earlier != queue) {
-        status = clEnqueueMarkerWithWaitList(earlier->handle, 0, NULL, &reached);
-        if (status == CL_SUCCESS) status = clFlush(earlier->handle);
+cl_int queues_finish(Context *context) {
+    cl_int first_failure = CL_SUCCESS;
+    for (Queue *queue = context->queue; queue; queue = queue->next) {
+        cl_int status = queue_is_blocked(queue) ? CL_SUCCESS : queue_finish(queue);
+        if (first_failure == CL_SUCCESS) first_failure = status;
     }
-    if (status == CL_SUCCESS)
-        status = queue_barrier(queue, reached ? 1 : 0, reached ? &reached : NULL, NULL);
-    if (reached) clReleaseEvent(reached);
-    check_status(L, status, "order work between queues");
-    queue_hold(queue, earlier->held_by);
-}
-
-void queue_free_svm(Context *context, Queue *last_user, void *memory) {
-    if (!last_user || !last_user->handle) {
-        clSVMFree(context->handle, memory);
-        return;
-    }
-    if (last_user->out_of_order) clEnqueueBarrierWithWaitList(last_user->handle, 0, NULL, NULL);
-    clEnqueueSVMFree(last_user->handle, 1, &memory, NULL, NULL, 0, NULL, NULL);
-    clFlush(last_user->handle);
+    return first_failure;
 }
 
 /* PoCL can abort if a queue is released with work left. */
 static void shut_down(Queue *queue) {
     if (!queue->handle) return;
-    if (!gates_pending(queue->context->handle)) queue_finish(queue);
-    drop_milestone(queue);
+    if (!user_events_block(queue->context->handle)) queue_finish(queue);
+    receipt_clear(&queue->milestone);
+    receipt_clear(&queue->marker);
     exit_guard_remove(&queue->guard);
     clReleaseCommandQueue(queue->handle);
     queue->handle = NULL;
@@ -94,7 +52,7 @@ static void shut_down(Queue *queue) {
 }
 
 static void shut_down_abandoned(Context *context) {
-    if (gates_pending(context->handle)) return;
+    if (user_events_block(context->handle)) return;
     for (Queue *queue = context->queue; queue; queue = queue->next)
         if (queue->abandoned) shut_down(queue);
 }
@@ -110,7 +68,6 @@ static Queue *free_slot(lua_State *L, Context *context) {
     while (*link && (*link)->handle) link = &(*link)->next;
     if (!*link) *link = allocate(L, sizeof(Queue));
     (*link)->context = context;
-    (*link)->commands = &context->commands;
     return *link;
 }
 
@@ -132,11 +89,15 @@ Queue *queue_create(lua_State *L, Context *context, cl_command_queue handle,
     return queue;
 }
 
+Queue *queue_aside(lua_State *L, Context *context) {
+    if (!context->side_queue) context->side_queue = queue_create(L, context, NULL, 0);
+    return context->side_queue;
+}
+
 void queues_destroy(Context *context) {
     while (context->queue) {
         Queue *queue = context->queue;
         shut_down(queue);
-        faults_release(&queue->faults);
         context->queue = queue->next;
         free(queue);
     }
@@ -177,14 +138,6 @@ static int call_as_constructor(lua_State *L) {
     return new_queue(L);
 }
 
-static int finish(lua_State *L) {
-    Queue *queue = queue_check(L, 1);
-    queue_require_unheld(L, queue);
-    faults_raise(L, queue->context);
-    check_status(L, queue_finish(queue), "finish the queued work");
-    return 0;
-}
-
 static int flush(lua_State *L) {
     check_status(L, clFlush(queue_check(L, 1)->handle), "flush the queue");
     return 0;
@@ -223,7 +176,7 @@ static void release_queue(void *object) {
 
 const Class queue_class = {
     .name = "clua.queue",
-    .methods = (const luaL_Reg[]){{"finish", finish}, {"flush", flush}, {0}},
+    .methods = (const luaL_Reg[]){{"flush", flush}, {0}},
     .fields = (const luaL_Reg[]){{"context", queue_context}, {"device", queue_device}, {0}},
     .metamethods = (const luaL_Reg[]){{"__call", call_as_constructor}, {0}},
     .other_field = queue_info,
@@ -232,7 +185,6 @@ const Class queue_class = {
 };
 
 void queue_open(lua_State *L) {
-    faults_open(L);
     class_register(L, &queue_class);
     lua_pushcfunction(L, new_queue);
     lua_setfield(L, -2, "queue");

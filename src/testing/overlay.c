@@ -1,22 +1,16 @@
 /* For copying arguments so that the copies overlap as the originals do. */
 #include "base/options.h"
 #include "graph/array.h"
-#include "runtime/block.h"
 #include "testing/testing.h"
 
 /* core.allocation(memory): a value that is the same for all that may share bytes, and the byte in
  * it at which this storage starts. Only a sub-buffer starts after 0. */
 static int allocation(lua_State *L) {
     Storage *storage = memory_check(L, 1)->storage;
-    cl_mem memory = storage->exposed ? storage->block->memory : NULL, parent = NULL;
-    size_t start = 0;
-    if (memory) {
-        clGetMemObjectInfo(memory, CL_MEM_ASSOCIATED_MEMOBJECT, sizeof(cl_mem), &parent, NULL);
-        clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof start, &start, NULL);
-    }
-    if (memory) lua_pushlightuserdata(L, parent ? parent : memory);
-    else lua_pushlightuserdata(L, storage);
-    lua_pushinteger(L, (lua_Integer)start);
+    Extent extent =
+        storage_is_exposed(storage) ? memory_extent(storage->block->memory) : (Extent){0};
+    lua_pushlightuserdata(L, extent.root ? (void *)extent.root : storage);
+    lua_pushinteger(L, (lua_Integer)extent.offset);
     return 2;
 }
 

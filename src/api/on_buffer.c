@@ -1,4 +1,4 @@
-#include "image/on_buffer.h"
+#include "api/on_buffer.h"
 
 /* Pixels as bytes of the buffer. `size` is 0 if they are not inside the image. */
 typedef struct Span {

@@ -1,16 +1,12 @@
-#include "memory/command.h"
+#include "memory/options.h"
 
 #include "base/options.h"
+#include "runtime/event.h"
 
-Command command_check(lua_State *L, int options, Context *context) {
+Command copy_from_options(lua_State *L, int options, Context *context) {
     Queue *queue = option_push(L, options, "queue") ? queue_check(L, -1) : context->queue;
     if (queue->context != context) fail(L, "the queue belongs to another context");
-    return (Command){queue, events_option(L, options, context)};
-}
-
-void command_end(lua_State *L, const Command *command, const char *action, cl_int status) {
-    check_status(L, status, action);
-    queue_note_waiting_command(command->queue, &command->wait);
+    return (Command){COMMAND_COPY, queue, .wait = events_option(L, options, context)};
 }
 
 bool option_sizes(lua_State *L, int options, const char *key, int64_t least, int fewest, int most,

@@ -4,10 +4,10 @@
 
 #include "base/base.h"
 
-enum { SPARE_SIZE = 384 };
+enum { RECORD_SIZE = 384 };
 
-/* `size` zeroed bytes, at most SPARE_SIZE. */
-void *spare_take(lua_State *L, size_t size);
-void spare_return(void *record);
+/* `size` zeroed bytes, at most RECORD_SIZE. */
+void *free_list_take(lua_State *L, size_t size);
+void free_list_return(void *record);
 
-void spares_open(lua_State *L);
+void free_list_open(lua_State *L);
