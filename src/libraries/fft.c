@@ -51,7 +51,8 @@ static void add_plan(lua_State *L, FftPlans *plans, const Transform *transform) 
     while (plans->count == MOST_PLANS || table_bytes(plans) > context->pool.limit / 16)
         drop_oldest(plans);
     FftPlan plan = {.transform = *transform};
-    int code = vkfft_create(&plan.vkfft, context->handle, context->device, transform);
+    int code = vkfft_create(&plan.vkfft, context->handle, context->device, transform,
+                            context->traits.miscompiles_fft);
     if (code)
         fail(L, "VkFFT cannot plan a transform of length %llu: its error %d",
              (unsigned long long)transform->length, code);

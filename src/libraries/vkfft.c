@@ -22,10 +22,30 @@ static cl_int modest_device_info(cl_device_id device, cl_device_info what, size_
 }
 #define clGetDeviceInfo modest_device_info
 
-/* It would change the locale of the whole process, and restore it from a freed name. Plans are
+static _Thread_local bool needs_fallback; /* for the plan that this thread is making */
+
+/* PoCL 7's usual way of running a group gives wrong results for some of VkFFT's kernels. It falls
+ * back on another way ("cbs") for a kernel in which a loop has a barrier and a second exit. So each
+ * kernel with barriers starts with such a loop, which never runs. POCL_WORK_GROUP_METHOD would
+ * choose that way too, but for every kernel of the process. */
+static cl_program create_program(cl_context context, cl_uint count, const char **sources,
+                                 const size_t *lengths, cl_int *status) {
+    static const char loop[] = "for (volatile int never = 0; never;) {"
+                               " barrier(CLK_LOCAL_MEM_FENCE); if (never) break;"
+                               " barrier(CLK_LOCAL_MEM_FENCE); }";
+    const char *source = sources[0]; /* VkFFT passes one, which has one kernel */
+    if (!needs_fallback || !strstr(source, "barrier("))
+        return clCreateProgramWithSource(context, count, sources, lengths, status);
+    const char *body = strchr(strstr(source, "__kernel"), '{') + 1;
+    return clCreateProgramWithSource(context, 3, (const char *[]){source, loop, body},
+                                     (size_t[]){(size_t)(body - source), 0, 0}, status);
+}
+#define clCreateProgramWithSource create_program
+
+/* VkFFT would change the locale of the whole process, and restore it from a freed name. Plans are
  * made under a locale for this thread alone instead. */
 #define setlocale(category, name) NULL
-/* It would also print a kernel that fails to build, and a host's output is not ours. */
+/* VkFFT would also print a kernel that fails to build, and a host's output is not ours. */
 #define printf(...) ((void)0)
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
@@ -89,24 +109,12 @@ static int initialise(void *argument) {
     return (int)initializeVkFFT(&plan->application, settings_for(plan));
 }
 
-/* PoCL 7's default way of running work-groups gives wrong results for some of VkFFT's kernels. The
- * only way to choose another is this variable, which it reads at each build. */
-static void avoid_miscompilation(cl_device_id device) {
-    cl_platform_id platform = NULL;
-    char version[256] = "";
-    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
-    if (platform) clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version, version, NULL);
-    const char *pocl = strstr(version, "PoCL ");
-    if (pocl && strtol(pocl + strlen("PoCL "), NULL, 10) >= 7)
-        setenv("POCL_WORK_GROUP_METHOD", "cbs", false);
-}
-
-int vkfft_create(Vkfft **plan, cl_context context, cl_device_id device,
-                 const Transform *transform) {
+int vkfft_create(Vkfft **plan, cl_context context, cl_device_id device, const Transform *transform,
+                 bool is_miscompiled) {
     Vkfft *made = malloc(sizeof *made);
     if (!made) return VKFFT_ERROR_MALLOC_FAILED;
     *made = (Vkfft){.transform = *transform, .context = context, .device = device};
-    avoid_miscompilation(device);
+    needs_fallback = is_miscompiled;
     int result = call_in_c_locale(initialise, made);
     if (result != VKFFT_SUCCESS) {
         free(made);

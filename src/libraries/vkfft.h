@@ -22,8 +22,10 @@ typedef struct VkfftSizes {
     size_t tables, scratch;
 } VkfftSizes;
 
-/* These two return 0, or one of VkFFT's error codes. */
-int vkfft_create(Vkfft **plan, cl_context context, cl_device_id device, const Transform *transform);
+/* These two return 0, or one of VkFFT's error codes. `is_miscompiled` is the trait miscompiles_fft.
+ */
+int vkfft_create(Vkfft **plan, cl_context context, cl_device_id device, const Transform *transform,
+                 bool is_miscompiled);
 
 /* An inverse real transform overwrites its input. */
 int vkfft_run(Vkfft *plan, cl_command_queue queue, cl_mem out, cl_mem in, cl_mem scratch);
