@@ -1,5 +1,5 @@
 /* The standard streams and the exit status of the clua command. A host's process is its own, so
- * the library calls none of this. */
+ * this is not in the library. */
 #pragma once
 
 #include "base/base.h"
