@@ -1,6 +1,10 @@
 /* The entry points for `require`, and the list of all that makes up `clua.core`. */
 #include "clua.h"
 
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
 #include "base/modules.h"
 #include "base/signature.h"
 #include "base/tokens.h"
@@ -25,9 +29,25 @@ static void (*const parts[])(lua_State *L) = {
     open_launch, open_compiler, open_libraries, open_api,   open_testing,
 };
 
+#if LUA_VERSION_RELEASE_NUM < 50404
+#error "clua needs Lua 5.4.4 or later"
+#endif
+
+/* The host brings its own Lua, which may be older than the headers that clua was built with.
+ * lua_version gives no release, but lua_ident does, unless the host hides it. */
+#pragma weak lua_ident
+static void check_lua_release(lua_State *L) {
+    static const char series[] = "Lua 5.4.";
+    const char *found = lua_ident ? strstr(lua_ident, series) : NULL;
+    int release = found ? (int)strtol(found + strlen(series), NULL, 10) : INT_MAX;
+    if (release < 4)
+        luaL_error(L, "clua needs Lua 5.4.4 or later, and this is Lua 5.4.%d", release);
+}
+
 int luaopen_clua(lua_State *L) {
     static const char opened_key;
     luaL_checkversion(L);
+    check_lua_release(L);
     if (lua_rawgetp(L, LUA_REGISTRYINDEX, &opened_key) == LUA_TNIL) {
         lua_newtable(L);
         for (size_t i = 0; i < COUNT_OF(parts); i++) parts[i](L);

@@ -170,7 +170,7 @@ end
 ---@return tools.Section[] in the order of the manual
 function definitions.read()
   local names, sections, seen =
-    core.list_directory(FOLDER), {}, { [FOLDER .. "derived.lua"] = true }
+    assert(core.list_directory(FOLDER)), {}, { [FOLDER .. "derived.lua"] = true }
   table.sort(names)
   for _, name in ipairs(table.move(names, 1, #names, #FIRST + 1, { table.unpack(FIRST) })) do
     local path = FOLDER .. name:gsub("%.lua$", "") .. ".lua"

@@ -45,7 +45,7 @@ end
 ---@return clua.Array
 local function complex_transform(array, type_name, axes, is_inverse)
   return array.type == type_name and core.fft(array, axes, is_inverse)
-    or core.fft(array.context:empty(array.shape, type_name):assign(array), axes, is_inverse, true)
+    or core.fft(array.context:empty(array.shape, type_name):assign(array), axes, is_inverse, true) --[[@as clua.Array]]
 end
 
 ---@param name string
@@ -98,7 +98,7 @@ function fft.rfft(array, axes)
     local whole <close> = complex_transform(array, complex, { halved }, false)
     result:assign(whole[operands.along(halved, { 1, shape[halved] })])
   end
-  return core.fft(result, others, false, true)
+  return core.fft(result, others, false, true) --[[@as clua.Array]]
 end
 
 --- The real lines whose spectra start with those of `half`, which it overwrites.

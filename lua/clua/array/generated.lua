@@ -63,6 +63,7 @@ function generated.build(context, key)
     if not executable then
       check.fail("cannot build the kernel of an array expression (%s):\n%s", status, log)
     end
+    ---@cast executable clua.Executable
     -- A kernel that needs many registers may not run in groups as large as the device allows.
     target.max_group_size = group == 1 and 1
       or core.kernel(executable, "fused", { name = "", signature = "", parameters = {} }).work_group_size

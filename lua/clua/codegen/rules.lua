@@ -21,7 +21,7 @@ local rules = {}
 ---@field records? boolean the body can record a fault in `faults`
 ---@field fitted? table<integer, true> operands for which a cast that changes the value is a fault
 ---@field message? string of that fault. Its site comes as one more operand.
----@field handle? userdata the C side's rule
+---@field handle? clua.Rule the C side's rule
 
 ---@type clua.RuleSpec[]
 rules.by_id = {}
@@ -140,7 +140,7 @@ end
 ---@param operator clua.Operator
 ---@param classes string[]
 ---@param context clua.Context
----@return userdata
+---@return clua.Rule
 function rules.resolve(operator, classes, context)
   return rules.for_context(operator, classes, context).handle
 end

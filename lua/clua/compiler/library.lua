@@ -28,7 +28,8 @@ local function function_for(scope, operator, classes, width)
       local given = table.concat(classes, " and ") .. (width > 1 and " vectors" or "")
       scope:refuse("%s is not defined for %s", operator.symbol or operator.name, given)
     end
-    local writer, texts = Writer.new({ likes_long_runs = false, max_group_size = 1 }, width), {}
+    local writer, texts =
+      Writer.new({ likes_long_runs = false, max_group_size = 1 } --[[@as any]], width), {}
     rawset(writer, "require", function(_, text)
       texts[#texts + 1] = text
     end)

@@ -54,7 +54,9 @@ function bench.with_timer(work)
     core.watch_unread {}
     local start = core.clock()
     local returned = table.pack(action())
-    for _, array in ipairs(core.watch_unread(nil)) do
+    for _, array in
+      ipairs(core.watch_unread(nil) --[=[@as clua.Array[]]=])
+    do
       array:eval()
     end
     for index = 1, returned.n do

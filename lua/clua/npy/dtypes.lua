@@ -18,7 +18,7 @@ end
 ---@type table<string, table>
 local BY_CODE = {}
 for _, name in ipairs { "bool", "cfloat", "cdouble", table.unpack(core.scalar_names) } do
-  BY_CODE[code_of(core.type_info(name))] = core.type_info(name)
+  BY_CODE[code_of(assert(core.type_info(name)))] = core.type_info(name)
 end
 
 ---@param type string|clua.Struct

@@ -8,15 +8,6 @@ local tokens = require "clua.program.tokens"
 
 local binary = {}
 
----@class clua.Executable
----@field source? string
----@field build_log string
----@field build_options? string
----@field build_status string
----@field binary_type string
----@field kernel_names? string
----@field is_same_as fun(self: clua.Executable, other: clua.Executable): boolean
-
 local OPTIONS = { binary = "string", il = "string", options = "string", types = "table" }
 
 local SPIRV_MAGIC = { ["\x03\x02\x23\x07"] = true, ["\x07\x23\x02\x03"] = true }
@@ -64,13 +55,13 @@ function binary.load(context, description)
     load, bytes, kernels = core.load_binary, envelope.read(description.binary)
   end
   local executable, log, status =
-    load(context, bytes, "-cl-kernel-arg-info " .. (description.options or ""))
+    load(context, bytes --[[@as string]], "-cl-kernel-arg-info " .. (description.options or ""))
   if not executable then
     check.fail("%s cannot load the program (%s)\n%s", context.device.name, status, log)
   elseif kernels then
     catalog.restore(executable, kernels)
   end
-  local program = wrap(context, executable, log)
+  local program = wrap(context, executable --[[@as clua.Executable]], log)
   for name, meaning in pairs(description.types or {}) do
     if not (core.class_of(meaning) == "struct" or core.type_info(meaning)) then
       check.fail(

@@ -90,7 +90,7 @@ function cache.get(key)
   if entry:sub(1, CHECKSUM_LENGTH) ~= core.hash(key .. contents) then
     return nil, true
   end
-  core.touch(path)
+  core.touch(path --[[@as string]])
   return contents, true
 end
 

@@ -200,6 +200,7 @@ local function source_paths(description)
     if not names then
       check.fail("cannot list %s", problem)
     end
+    ---@cast names string[]
     table.sort(names)
     for _, name in ipairs(names) do
       local path = files.join(folder, name)

@@ -83,7 +83,7 @@ local function look_in(state, place, name)
     return state.kinds[path] == "file" and search.on_disk(path) or nil
   end
   path = normal(path)
-  local text = state.named[path]
+  local text = state.named[path] ---@type string?
   if place.store == "shipped" then
     text = core.shipped_kernel(path)
   end

@@ -82,7 +82,7 @@ end
 ---@param limits { min?: number, max?: number, finite?: boolean }
 ---@return clua.Domain? nil if no value fits
 function generate.domain(scalar, limits)
-  local info = core.type_info(scalar)
+  local info = assert(core.type_info(scalar))
   local low, high, candidates = natural_range(info)
   local is_float, is_bounded = info.kind == "float", (limits.min or limits.max) ~= nil
   -- A ulong above 2^63 is a negative Lua integer, so limits mean the lower half.
@@ -138,6 +138,7 @@ function generate.value(type, next_scalar)
     return next_scalar(info.name)
   end
   for lane = 1, info and info.lanes or 0 do
+    ---@cast info clua.TypeInfo
     value[lane] = next_scalar(info.scalar)
   end
   for _, field in ipairs(info and {} or type.fields) do

@@ -55,7 +55,8 @@ local function overlap(a, b)
   if core.class_of(b.original) == "image" or not (a.writes or b.writes) then
     return false
   end
-  local one, other = core.placement(a.original), core.placement(b.original)
+  local one, other =
+    core.placement(a.original --[[@as clua.Array]]), core.placement(b.original --[[@as clua.Array]])
   return one.storage == other.storage and one.first < other.stop and other.first < one.stop
 end
 
@@ -110,7 +111,7 @@ function operands.new(kernel, case)
     local original, copy = operand.original, copy_of(operand.original)
     if must_be_lent(operand, self.list) then
       operand.working, operand.before = original, copy
-      operand.saved = core.whole_storage(original):copy()
+      operand.saved = core.whole_storage(original --[[@as clua.Array]]):copy()
     else
       operand.working, operand.before = copy, original
     end
@@ -126,7 +127,7 @@ function Operands:restore()
   for _, operand in ipairs(self.list) do
     local working, before = operand.working, operand.before --[[@as any]]
     if operand.saved then
-      operand.saved:copy(core.whole_storage(working))
+      operand.saved:copy(core.whole_storage(working --[[@as clua.Array]]))
     elseif operand.writes and core.class_of(working) == "array" then
       working:assign(before)
     elseif operand.writes then
@@ -138,7 +139,7 @@ end
 function Operands:__close()
   for _, operand in ipairs(self.list) do
     if operand.saved then
-      operand.saved:copy(core.whole_storage(operand.working))
+      operand.saved:copy(core.whole_storage(operand.working --[[@as clua.Array]]))
     end
   end
 end
