@@ -162,7 +162,12 @@ local function with_offsets(kernel)
       offset_kernels[kernel] = core.kernel(
         executable,
         "clua_offset",
-        { name = kernel.name, signature = kernel.signature, parameters = parameters }
+        {
+          name = kernel.name,
+          signature = kernel.signature,
+          parameters = parameters,
+          private_bytes = programs.private_bytes(kernel),
+        }
       )
       return offset_kernels[kernel]
     end

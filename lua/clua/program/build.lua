@@ -1,6 +1,7 @@
 --- From gathered sources to an executable, through the cache.
 local cache = require "clua.program.cache"
 local catalog = require "clua.program.catalog"
+local check = require "clua.check"
 local core = require "clua.core"
 local traits = require "clua.traits"
 
@@ -8,8 +9,13 @@ local build = {}
 
 local ARGUMENT_INFO = "-cl-kernel-arg-info"
 
---- The log, the catalog and the binary. It is part of the key, so no other layout is ever read.
-local ENTRY = "<s4s4s4"
+--- How often the program has been built, its log, its catalog and its binary, of which the last two
+--- may be empty. This is part of the key, so no other layout is ever read.
+local ENTRY = "<I4s4s4s4"
+
+--- Where binaries are slow, asking for one compiles every kernel, and the driver's own cache already
+--- spares most of a build. So a program earns its binary by one use for this many kernels.
+local KERNELS_PER_USE = 4
 
 --- What a compiler is, and all that it tells a program about the device.
 local DEVICE_FIELDS = {
@@ -110,53 +116,69 @@ function build.from_source(context, sources)
   return require("clua.program.compile").from_source(context, sources, build.HIDDEN_PARAMETER)
 end
 
+---@param context clua.Context
 ---@param executable clua.Executable
 ---@param log string
+---@param uses integer before this one
 ---@return string
-local function entry_for(executable, log)
-  return ENTRY:pack(log, catalog.pack(executable), executable:binary())
+local function entry_for(context, executable, log, uses)
+  local kernels = #check.sorted_keys(catalog.of(executable).driver_names)
+  local is_worth_it = not traits.of(context).binaries_are_slow or kernels <= uses * KERNELS_PER_USE
+  return ENTRY:pack(uses + 1, log, catalog.pack(executable), is_worth_it and executable:binary() or "")
 end
 
---- Where asking for a binary costs as much as a build, a program's first use leaves an empty entry,
---- and only its second the binary.
 ---@param context clua.Context
 ---@param sources clua.Sources
+---@param before_storing? fun(context: clua.Context, sources: clua.Sources, built: clua.Executable)
 ---@return clua.Executable|false
 ---@return string log
 ---@return string status
-local function load_or_build(context, sources)
+local function load_or_build(context, sources, before_storing)
   local key = cache.folder() and build.key(context, sources)
   if not key then
     return build.from_source(context, sources)
   end
-  local entry, seen = cache.get(key)
-  if entry and entry ~= "" then
-    local log, kernels, binary = ENTRY:unpack(entry)
+  local entry, existed = cache.get(key)
+  local uses, old_log, kernels, binary = existed and 1 or 0, "", "", ""
+  if entry then
+    uses, old_log, kernels, binary = ENTRY:unpack(entry)
+  end
+  if binary ~= "" then
     local executable, _, status = core.load_binary(context, binary, ARGUMENT_INFO)
     if executable then
       catalog.restore(executable, kernels)
       core.count_cache_hit(context)
-      return executable, log, status
+      return executable, old_log, status
     end
   end
   local executable, log, status = build.from_source(context, sources)
-  if executable and (seen or not traits.of(context).binaries_are_slow) then
-    local is_whole, whole = pcall(entry_for, executable, log)
-    cache.put(key, is_whole and whole or "")
-  elseif executable then
-    cache.put(key, "")
+  if not executable then
+    return executable, log, status
   end
+  entry = ENTRY:pack(uses + 1, "", "", "")
+  if uses > 0 or not traits.of(context).binaries_are_slow then
+    if kernels ~= "" then
+      catalog.restore(executable, kernels)
+    end
+    if before_storing then
+      before_storing(context, sources, executable)
+    end
+    local is_whole, whole = pcall(entry_for, context, executable, log, uses)
+    entry = is_whole and whole or entry
+  end
+  cache.put(key, entry)
   return executable, log, status
 end
 
 ---@param context clua.Context
 ---@param sources clua.Sources
+---@param before_storing? fun(context: clua.Context, sources: clua.Sources, built: clua.Executable) may add to the catalog
 ---@return clua.Executable|false
 ---@return string log
 ---@return string status
-function build.cached(context, sources)
+function build.cached(context, sources, before_storing)
   local start = core.clock()
-  local executable, log, status = load_or_build(context, sources)
+  local executable, log, status = load_or_build(context, sources, before_storing)
   core.profile_build(sources.name or "generated", start)
   return executable, log, status
 end

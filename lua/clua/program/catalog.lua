@@ -11,6 +11,9 @@ local catalog = {}
 ---@field parameters table<string, string> packed, of the kernels that have been read so far
 ---@field private_bytes? table<string, integer> of one work item, once they have been estimated
 
+--- So many bytes for each item fit a stack even in the largest group.
+catalog.LITTLE_PRIVATE_MEMORY = 1024
+
 local PARAMETER = "<zzzzz" -- name, type, address space, access and qualifiers
 local KERNEL = "<zzs4i8" -- name, the driver's name, parameters and private bytes
 local NOT_ESTIMATED = -1

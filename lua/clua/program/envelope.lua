@@ -13,6 +13,11 @@ local FOOTER = ("<I4c%dc%d"):format(#core.hash "", #MARK) -- the catalog's size,
 ---@param binary string
 ---@return boolean
 local function stands_alone(program, binary)
+  for _, bytes in pairs(catalog.of(program.executable).private_bytes or {}) do
+    if bytes > catalog.LITTLE_PRIVATE_MEMORY then
+      return false
+    end
+  end
   local loaded <close> = core.load_binary(program.context, binary, "-cl-kernel-arg-info")
   if not loaded then
     return false

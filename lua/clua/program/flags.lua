@@ -8,6 +8,7 @@ local flags = {}
 ---@field folders table<string, string[]> by the option that names them
 ---@field forced string[] the files of `-include`
 ---@field defines string `#define` lines that say what the `-D` options do
+---@field macros string the same, with `#undef` lines for `-U`
 ---@field are_known boolean false if an option may make the compiler read files, or another language
 
 local TAKES_OPERAND = { "-I", "-D", "-U", "-iquote", "-isystem", "-idirafter", "-include" }
@@ -83,7 +84,7 @@ end
 ---@return clua.Flags
 function flags.read(options)
   local folders = { ["-iquote"] = {}, ["-I"] = {}, ["-isystem"] = {}, ["-idirafter"] = {} }
-  local passed, forced, defines, are_known = {}, {}, {}, true
+  local passed, forced, defines, macros, are_known = {}, {}, {}, {}, true
   local words, index = split(options), 1
   while words[index] do
     local written = words[index]
@@ -104,6 +105,9 @@ function flags.read(options)
     end
     if option == "-D" then
       defines[#defines + 1] = define_line(operand)
+      macros[#macros + 1] = defines[#defines]
+    elseif option == "-U" then
+      macros[#macros + 1] = ("#undef %s\n\n"):format(operand)
     end
     index = index + 1
   end
@@ -112,6 +116,7 @@ function flags.read(options)
     folders = folders,
     forced = forced,
     defines = table.concat(defines),
+    macros = table.concat(macros),
     are_known = are_known,
   }
 end

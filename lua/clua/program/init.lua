@@ -7,6 +7,7 @@ local core = require "clua.core"
 local signature = require "clua.program.signature"
 local sources = require "clua.program.sources"
 local tokens = require "clua.program.tokens"
+local traits = require "clua.traits"
 
 local programs = {}
 
@@ -82,6 +83,30 @@ function programs.state_around(executable)
   return nil
 end
 
+--- Notes in the executable's catalog how much private memory each kernel needs, where launches must
+--- know that.
+---@param context clua.Context
+---@param gathered clua.Sources
+---@param executable clua.Executable
+local function estimate_private_memory(context, gathered, executable)
+  local known = catalog.of(executable)
+  if
+    traits.of(context).private_memory_on_stack
+    and not known.private_bytes
+    and gathered.units[1]
+  then
+    known.private_bytes =
+      require("clua.program.private").estimate(context, gathered, known.driver_names)
+  end
+end
+
+--- Also of a closed program.
+---@param kernel clua.Kernel
+---@return integer?
+function programs.private_bytes(kernel)
+  return (catalog.of(states[kernel.program].executable).private_bytes or {})[kernel.name]
+end
+
 local methods = {}
 local FIELDS = { context = true, log = true }
 
@@ -105,7 +130,11 @@ function methods:kernel(name)
         names ~= "" and names or "none"
       )
     end
-    kernel = core.kernel(state.executable, driver_name, signature.describe(state, name), self)
+    estimate_private_memory(state.context, state.sources, state.executable)
+    local description = signature.describe(state.executable, name, function(type_name)
+      return require("clua.program.typedefs").resolve(state, name, type_name)
+    end)
+    kernel = core.kernel(state.executable, driver_name, description, self)
     state.kernels[name] = kernel
   end
   return kernel
@@ -123,7 +152,7 @@ end
 ---@param fields? string[]|table<string, string>
 ---@return clua.Struct
 function methods:struct(name, fields)
-  local struct = require("clua.program.probe").struct(programs.state_of(self), name, fields)
+  local struct = require("clua.program.typedefs").struct(programs.state_of(self), name, fields)
   if fields then
     forget_kernels(self) -- they may have been described without these fields
   end
@@ -132,7 +161,9 @@ end
 
 ---@return string
 function methods:binary()
-  return require("clua.program.envelope").write(programs.state_of(self))
+  local state = programs.state_of(self)
+  estimate_private_memory(state.context, state.sources, state.executable)
+  return require("clua.program.envelope").write(state)
 end
 
 --- Kernels that were taken from it keep working.
@@ -197,7 +228,7 @@ end
 ---@param gathered clua.Sources
 ---@return clua.Program
 function programs.from_sources(context, gathered)
-  local executable, log, status = build.cached(context, gathered)
+  local executable, log, status = build.cached(context, gathered, estimate_private_memory)
   if not executable then
     local options = status:find "OPTIONS"
         and (" with the options '%s'"):format(gathered.options:sub(2))

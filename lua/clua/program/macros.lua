@@ -1,6 +1,6 @@
---- Lists every header name that macros can expand to. Which definition of a macro holds at a line
---- depends on conditions that only the compiler can decide, so each combination is expanded, and
---- comes with a test by which the compiler recognises it.
+--- Expands macros, and lists every header name that they can expand to. Which definition of a macro
+--- holds at a line depends on conditions that only the compiler can decide, so for a header each
+--- combination is expanded, and comes with a test by which the compiler recognises it.
 local tokens = require "clua.program.tokens"
 
 local macros = {}
@@ -199,6 +199,19 @@ function expand(attempt, input)
   return output
 end
 
+--- Returns nil if the budget is spent, or a call of a macro is never closed.
+---@param input clua.Token[]
+---@param lookup fun(name: string): clua.Definition?
+---@param budget { steps: integer }
+---@return clua.Token[]?
+function macros.expand(input, lookup, budget)
+  local finished, result = pcall(expand, { lookup = lookup, active = {}, budget = budget }, input)
+  if not finished and result ~= ABANDONED then
+    error(result, 0)
+  end
+  return finished and result or nil
+end
+
 --- The header that these tokens name as they stand.
 ---@param list clua.Token[]
 ---@return string?
@@ -240,14 +253,11 @@ function macros.expansions(operand, definitions_of, budget)
       end
       return definitions[chosen[name]]
     end
-    local finished, result =
-      pcall(expand, { lookup = lookup, active = {}, budget = budget }, operand)
-    if not finished and result ~= ABANDONED then
-      error(result, 0)
-    elseif budget.steps < 0 then
+    local result = macros.expand(operand, lookup, budget)
+    if budget.steps < 0 then
       return nil
     end
-    local header = finished and macros.header_name(result)
+    local header = result and macros.header_name(result)
     if header then
       local test = #tests > 0 and table.concat(tests, " && ") or "1"
       expansions[#expansions + 1] = { test = test, header = header }

@@ -55,7 +55,8 @@ local reach = {}
 ---@field is_pending table<clua.Site, true>
 
 local INCLUDES = { include = true, include_next = true, import = true }
-local NO_FLAGS = { passed = {}, folders = {}, forced = {}, defines = "", are_known = true }
+local NO_FLAGS =
+  { passed = {}, folders = {}, forced = {}, defines = "", macros = "", are_known = true }
 local FIRST_STEPS, STEPS_PER_DIRECTIVE = 200000, 50
 
 ---@param state clua.Reach

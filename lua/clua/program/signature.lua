@@ -33,8 +33,12 @@ local function declaration_of(parameter)
     words[1] = parameter.access
   elseif parameter.space ~= "private" and parameter.type_name:find "%*" then
     words[1] = parameter.space
-    words[2] = parameter.qualifiers.const and parameter.space ~= "constant" and "const" or nil
-    words[#words + 1] = parameter.qualifiers.volatile and "volatile" or nil
+    if parameter.qualifiers.const and parameter.space ~= "constant" then
+      words[#words + 1] = "const"
+    end
+    if parameter.qualifiers.volatile then
+      words[#words + 1] = "volatile"
+    end
   end
   words[#words + 1] = parameter.type_name
   words[#words + 1] = parameter.name
@@ -82,25 +86,37 @@ local function is_built_in(name)
   return info ~= nil and info.kind ~= "complex"
 end
 
----@param program clua.ProgramState
----@param name string
----@return { name: string, signature: string, parameters: clua.Parameter[] }
-function signature.describe(program, name)
-  local text, parameters = signature.read(program.executable, name)
-  local unknown = {}
-  for _, parameter in ipairs(parameters) do
-    local element = element_of(parameter)
-    unknown[#unknown + 1] = element and not is_built_in(element) and element or nil
+--- The type names in each kernel's parameters that are the program's own.
+---@param executable clua.Executable
+---@return table<string, string[]>
+function signature.type_names(executable)
+  local used = {}
+  for name in pairs(catalog.of(executable).driver_names) do
+    used[name] = {}
+    -- A driver may be unable to create one kernel, which must not keep the others from running.
+    local is_known, _, parameters = pcall(signature.read, executable, name)
+    for _, parameter in ipairs(is_known and parameters or {}) do
+      local element = element_of(parameter)
+      if element and not is_built_in(element) then
+        table.insert(used[name], element)
+      end
+    end
   end
-  local resolved = #unknown > 0 and require("clua.program.probe").resolve(program, name, unknown)
-    or {}
+  return used
+end
+
+--- What `core.kernel` takes.
+---@param executable clua.Executable
+---@param name string
+---@param resolve fun(type_name: string): string|clua.Struct|nil
+---@return { name: string, signature: string, parameters: clua.Parameter[], private_bytes: integer? }
+function signature.describe(executable, name, resolve)
+  local text, parameters = signature.read(executable, name)
   for index, parameter in ipairs(parameters) do
     local element = element_of(parameter)
-    parameter.type = resolved[element]
-    if parameter.type == nil then
-      parameter.type = element
+    if element then
+      parameter.type = is_built_in(element) and element or resolve(element)
     end
-    parameter.type = parameter.type or nil
     if parameter.kind == "value" and not parameter.type then
       parameter.kind = "sampler" -- the only value that has no layout
     end
@@ -115,7 +131,8 @@ function signature.describe(program, name)
       parameter.declaration
     )
   end
-  return { name = name, signature = text, parameters = parameters }
+  local private_bytes = (catalog.of(executable).private_bytes or {})[name]
+  return { name = name, signature = text, parameters = parameters, private_bytes = private_bytes }
 end
 
 return signature
