@@ -26,6 +26,7 @@ local traits = {}
 ---@field groups_may_wait boolean
 ---@field steers_cache boolean
 ---@field binaries_are_slow boolean
+---@field links_are_slow boolean
 ---@field link_drops_argument_info boolean
 ---@field takes_no_headers boolean
 ---@field private_memory_on_stack boolean

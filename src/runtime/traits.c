@@ -14,6 +14,7 @@ static const struct {
     Traits traits;
 } drivers[] = {
     {"Portable Computing Language", .traits = {.binaries_are_slow = true,
+                                               .links_are_slow = true,
                                                .link_drops_argument_info = true,
                                                .images_on_buffers_crash = true,
                                                .barriers_cancel_barriers = true,

@@ -33,6 +33,7 @@
     X(steers_cache)    /* kernels may use Clang's built-ins to prefetch and to stream */           \
     /* The faults of drivers. */                                                                   \
     X(binaries_are_slow)         /* asking for one costs as much as a build */                     \
+    X(links_are_slow)            /* and its cache keeps only what is built in one step */          \
     X(link_drops_argument_info)  /* unless the option is given again */                            \
     X(takes_no_headers)          /* in clCompileProgram */                                         \
     X(sub_buffers_crash)         /* if the buffer has been used */                                 \
