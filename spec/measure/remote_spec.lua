@@ -3,28 +3,36 @@
 local support = require "spec.support"
 
 local POCL = os.getenv "CLUA_POCL_PREFIX"
-local SERVERS = "127.0.0.1:21000,127.0.0.1:21010"
+local CAN_SERVE = POCL and support.execute({ "unshare", "-rn", "true" }).status == 0
+local ONE, TWO = "127.0.0.1:21000", "127.0.0.1:21000,127.0.0.1:21010"
 
 local START = [[
 ip link set lo up || exit
-for port in 21000 21010; do
+for port in $PORTS; do
   env -u LD_PRELOAD POCL_DEVICES=cpu POCL_DISCOVERY=0 \
     chrt --batch 0 "$POCL/bin/pocld" -a 127.0.0.1 -p $port >/dev/null 2>&1 </dev/null &
-  FIRST=$SECOND SECOND=$!
+  LAST=$! ALL="$ALL $!"
 done
-trap 'kill -KILL $FIRST $SECOND 2>/dev/null' EXIT
-export SECOND
-for try in $(seq 300); do
-  [ "$(ss -ltn | grep -c ':210[01][01] ')" = 4 ] && break
-  sleep 0.1
+trap 'kill -KILL $ALL 2>/dev/null' EXIT
+export LAST
+for port in $PORTS; do
+  until [ "$(ss -Hltn "sport = $port or sport = $((port + 1))" | wc -l)" = 2 ]; do
+    kill -0 $ALL || exit
+    sleep 0.02
+  done
 done
-timeout -s KILL 120 "$CLUA" "$@"]]
+timeout -s KILL 240 "$CLUA" "$@"]]
 
--- Runs clua with these arguments beside two servers. $SECOND is the process of the second.
-local function with_servers(files, ...)
+-- Runs clua with these arguments beside the listed servers. $LAST is the process of the last.
+local function with_servers(servers, files, ...)
+  if not CAN_SERVE then
+    return pending "needs CLUA_POCL_PREFIX and network namespaces"
+  end
   local folder <close> = support.folder(files)
   local env = {
     POCL = POCL,
+    PORTS = servers:gsub("[%d.]+:", ""):gsub(",", " "),
+    LSAN_OPTIONS = "detect_leaks=0", -- the command leaves its objects to the servers
     CLUA = support.command,
     OCL_ICD_VENDORS = POCL .. "/etc/OpenCL/vendors",
     CLUA_DEVICE = "",
@@ -50,10 +58,6 @@ describe("--remote", function()
     support.contains(result.err, "'somewhere' is no server")
   end)
 
-  if not POCL or support.execute({ "unshare", "-rn", "true" }).status ~= 0 then
-    return pending "needs CLUA_POCL_PREFIX and network namespaces"
-  end
-
   it("makes remote devices ordinary ones, and leaves standard input alone", function()
     local files = {
       ["k.cl"] = '#if 0\n#include "a.h"\n#endif\n#include "a.h"\n#include "a.h"\n'
@@ -67,7 +71,7 @@ describe("--remote", function()
     }
     assert.equal(
       "2\t8480.0\t999000\ttrue\ta line\n",
-      support.succeeds(with_servers(files, "--remote", SERVERS, "main.lua"))
+      support.succeeds(with_servers(TWO, files, "--remote", TWO, "main.lua"))
     )
   end)
 
@@ -76,17 +80,30 @@ describe("--remote", function()
       assert(cl.default_context().device.version:find "remote")
       local x = { 1 } cl.run("kernel void k(global int *x) { *x += 1; }", 1, x) assert.same({ 2 }, x) end)]]
     local result =
-      with_servers({ ["spec/a_spec.lua"] = spec }, "test", "--remote", SERVERS, "--devices", "all")
+      with_servers(TWO, { ["spec/a_spec.lua"] = spec }, "test", "--remote", TWO, "--devices", "all")
     support.contains(support.succeeds(result), "2 successes")
   end)
 
   it("reports a write past the end of a buffer", function()
     local script = [[cl.run("kernel void k(global int *x) { x[4] = 1; }", 1, cl.zeros(4, "int"))]]
-    support.contains(with_servers({}, "--remote", SERVERS, "-e", script).err, "past the end")
+    support.contains(with_servers(ONE, {}, "--remote", ONE, "-e", script).err, "past the end")
   end)
 
+  for name, ending in pairs { ["its end"] = "", ["os.exit"] = "os.exit(true, true)" } do
+    it("sends nothing after a script reaches " .. name .. ", and runs its finalizers", function()
+      -- Finalizers run from the newest to the oldest, so these two surround those of the buffer.
+      local script = [[local function writes() return io.open("/proc/self/io"):read("a"):match "syscw: (%d+)" end
+        local before
+        oldest = setmetatable({}, { __gc = function() print(math.tointeger(writes() - before)) end })
+        buffer = cl.buffer "bytes"
+        cl.finish()
+        newest = setmetatable({}, { __gc = function() before = writes() end }) ]] .. ending
+      assert.equal("0\n", support.succeeds(with_servers(ONE, {}, "--remote", ONE, "-e", script)))
+    end)
+  end
+
   it("names a server that is down", function()
-    local result = with_servers({}, "--remote", "127.0.0.1:21000,127.0.0.1:21020", "devices")
+    local result = with_servers(ONE, {}, "--remote", ONE .. ",127.0.0.1:21020", "devices")
     assert.equal(1, result.status)
     support.contains(result.err, "cannot reach the server 127.0.0.1:21020")
   end)
@@ -99,10 +116,10 @@ describe("--remote", function()
       local script = [[local first, second = cl.context { device = 1 }, cl.context { device = 2 }
         local x = second:ones(1000)
         print((x + x):sum())
-        os.execute "kill -KILL $SECOND"
-        os.execute "while kill -0 $SECOND 2>/dev/null && ! grep -q zombie /proc/$SECOND/status; do sleep 0.01; done"
+        os.execute "kill -KILL $LAST"
+        os.execute "while kill -0 $LAST 2>/dev/null && ! grep -q zombie /proc/$LAST/status; do sleep 0.01; done"
         x:assign(x + x) second:finish() ]] .. rest
-      local result = with_servers({}, "--remote", SERVERS, "-e", script)
+      local result = with_servers(TWO, {}, "--remote", TWO, "-e", script)
       assert.equal(1, result.status)
       support.contains(result.out, "2000.0")
       support.contains(result.err, "lost the connection to the server 127.0.0.1:21010")

@@ -5,6 +5,7 @@
 
 #include "base/modules.h"
 #include "cli/line_editor.h"
+#include "cli/remote_exit.h"
 #include "clua.h"
 #include "os/command.h"
 #include "os/interrupt.h"
@@ -18,6 +19,7 @@ static int run(lua_State *L) {
     lua_gc(L, LUA_GCGEN, 0, 0); /* as in `lua`: a cheap minor collection frees dead temporaries */
     luaL_requiref(L, "clua", luaopen_clua, false);
     interrupt_watch(L);
+    remote_exit_install(L);
     module_push(L, "clua.core");
     lua_pushcfunction(L, line_editor);
     lua_setfield(L, -2, "line_editor");
@@ -29,6 +31,7 @@ static int run(lua_State *L) {
         lua_rawseti(L, -2, i);
     }
     module_call(L, "clua.cli", "main", 1, 1);
+    remote_exit_prepare(L);
     return 1;
 }
 
