@@ -35,18 +35,14 @@ if(CLUA_SANITIZE)
   target_link_options(clua_settings INTERFACE -fsanitize=${CLUA_SANITIZE})
 endif()
 
+include(cmake/sources.cmake)
 include(cmake/generated.cmake)
-file(GLOB library_sources CONFIGURE_DEPENDS src/*.c src/*/*.c)
-list(FILTER library_sources EXCLUDE REGEX "/src/(cli/[^/]*|os/command.c|os/interrupt.c)$")
-add_library(clua_objects OBJECT ${library_sources} ${clua_generated_sources})
+add_library(clua_objects OBJECT ${clua_library_sources} ${clua_generated_sources})
 set_target_properties(clua_objects PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_link_libraries(clua_objects PUBLIC clua_settings)
 
-# An area of src/ says in its own area.cmake what else it needs or builds.
-file(GLOB area_files CONFIGURE_DEPENDS src/*/area.cmake)
-foreach(area_file IN LISTS area_files)
-  include(${area_file})
-endforeach()
+include(cmake/api-constants.cmake)
+include(cmake/libraries.cmake)
 
 # Neither library links Lua: the host or the interpreter brings its own. They stay loaded because
 # driver threads may still call back into them after lua_close.
@@ -65,8 +61,7 @@ target_include_directories(clua INTERFACE
 target_link_libraries(clua INTERFACE clua::dependencies)
 add_library(clua::clua ALIAS clua)
 
-file(GLOB command_sources CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(clua_command ${command_sources} src/os/command.c src/os/interrupt.c)
+add_executable(clua_command ${clua_command_sources})
 set_target_properties(clua_command PROPERTIES OUTPUT_NAME clua EXPORT_NAME command)
 target_link_libraries(clua_command PRIVATE clua_objects ${LUA_LIBRARIES})
 add_executable(clua::command ALIAS clua_command)

@@ -1,13 +1,13 @@
 # Generates the C files that embed lua/ and kernels/.
 set(generated ${PROJECT_BINARY_DIR}/generated)
 
-# The assembler reads the files, so editing one costs a single small compile.
-function(embed_files table folder pattern)
-  file(GLOB_RECURSE files CONFIGURE_DEPENDS RELATIVE ${folder} ${folder}/${pattern})
+# The assembler reads the files, so editing one costs a single small compile. Their names
+# follow `folder`, and are relative to it.
+function(embed_files table folder)
   set(text "#include \"base/modules.h\"\n")
   set(entries "")
   set(paths "")
-  foreach(file IN LISTS files)
+  foreach(file IN LISTS ARGN)
     set(name ${file})
     if(file MATCHES "\\.lua$")
       string(REGEX REPLACE "(/init)?\\.lua$" "" name ${file})
@@ -24,7 +24,9 @@ function(embed_files table folder pattern)
   set_source_files_properties(${generated}/${table}.c PROPERTIES OBJECT_DEPENDS "${paths}")
 endfunction()
 
-embed_files(embedded_modules ${PROJECT_SOURCE_DIR}/lua *.lua)
-embed_files(embedded_kernels ${PROJECT_SOURCE_DIR}/kernels *)
+list(TRANSFORM clua_lua_files REPLACE "^lua/" "" OUTPUT_VARIABLE modules)
+list(TRANSFORM clua_kernel_files REPLACE "^kernels/" "" OUTPUT_VARIABLE kernels)
+embed_files(embedded_modules ${PROJECT_SOURCE_DIR}/lua ${modules})
+embed_files(embedded_kernels ${PROJECT_SOURCE_DIR}/kernels ${kernels})
 
 set(clua_generated_sources ${generated}/embedded_modules.c ${generated}/embedded_kernels.c)

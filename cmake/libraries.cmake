@@ -21,7 +21,7 @@ target_include_directories(clua_objects SYSTEM PRIVATE ${CLBLAST_INCLUDE_DIR} ${
 # VkFFT is one large header that mostly writes kernel text. Optimising or instrumenting it would
 # take minutes and gain nothing. Its code is not paged in until a script makes a plan.
 set(libraries_baseline ${PROJECT_SOURCE_DIR}/bench/c/libraries/main.c)
-set_source_files_properties(${CMAKE_CURRENT_LIST_DIR}/vkfft.c ${libraries_baseline} PROPERTIES
+set_source_files_properties(src/libraries/vkfft.c ${libraries_baseline} PROPERTIES
   COMPILE_OPTIONS "-O0;-g0;-fno-sanitize=all")
 
 if(CLUA_DEVELOP AND NOT CLUA_SANITIZE)
