@@ -39,6 +39,12 @@ describe("device memory", function()
     )
   end)
 
+  it("stays flat over reads and markers whose events are dropped", function()
+    local reads = "for _ = 1, %d do queue:read(buffer) queue:marker() end"
+    local set_up = 'collectgarbage "incremental" queue, buffer = cl.queue(), cl.buffer(16) '
+    assert.is_true(growth_in_mebibytes(set_up .. reads:format(10000), reads:format(100000)) < 16)
+  end)
+
   it("is reused after close", function()
     local ctx <close> = cl.context()
     ctx:zeros(MIB):close()

@@ -97,6 +97,70 @@ describe("queues and events:", function()
     gate:complete()
   end)
 
+  it("tells which commands of an out-of-order queue a user event blocks", function()
+    local queue, gate = cl.queue { out_of_order = true }, cl.user_event()
+    local x, y, z = cl.ones(4, "uint"), cl.ones(4, "uint"), cl.ones(4, "uint")
+    local before = mix_in:enqueue({ 4, queue = queue }, z, z, 0)
+    local blocked = mix_in:enqueue({ 4, queue = queue, wait = gate }, x, x, 0)
+    local follower = mix_in:enqueue({ 4, queue = queue }, y, x, 0)
+    local barrier = queue:barrier { wait = gate }
+    for _, event in ipairs { blocked, follower, barrier, queue:read(cl.buffer(4)), queue:marker() } do
+      refuses(NEVER, event.wait, event)
+    end
+    refuses(NEVER, y.totable, y)
+    before:wait()
+    assert.equal(4, z[1])
+    gate:complete()
+    assert.same({ 4, 7 }, { x[1], y[1] })
+  end)
+
+  it("takes no old user event for a later one", function()
+    local queue, other, reached = cl.queue(), cl.queue(), {}
+    for index = 1, 200 do
+      local gate = cl.user_event()
+      reached[index] = queue:marker { wait = gate }
+      gate:complete()
+    end
+    local gate = cl.user_event()
+    other:marker { wait = gate }
+    assert.has_no_error(function()
+      cl.wait(reached)
+    end)
+    refuses(NEVER, other.finish, other)
+    gate:complete()
+  end)
+
+  -- With a barrier for each, these took PoCL a time that grew with the fourth power of their count.
+  it("keeps thousands of launches in order on an out-of-order queue", function()
+    local queue, y = cl.queue { out_of_order = true }, cl.zeros(1, "uint")
+    local own, exposed, expected = cl.zeros(1, "uint"), cl.zeros(1, "uint"), 0
+    assert.is_userdata(exposed.handle)
+    for step = 1, 4000 do
+      mix_in({ 1, queue = queue }, own, y, step)
+      expected = (expected * 3 + step) & 0xFFFFFFFF
+    end
+    for step = 1, 4000 do
+      mix_in({ 1, queue = queue }, exposed, y, step)
+    end
+    assert.same({ expected, expected }, { own[1], exposed[1] })
+  end)
+
+  it("starts the work of an event whose status is polled", function()
+    local x = cl.ones(4, "uint")
+    for field, is_done in pairs {
+      status = function(status)
+        return status == "complete"
+      end,
+      time_end = tonumber,
+    } do
+      local event = mix_in:enqueue({ 4, queue = cl.queue() }, x, x, 0)
+      local deadline = cl.clock() + 120
+      repeat
+        assert(cl.clock() < deadline, field .. " never changed")
+      until is_done(event[field] or "")
+    end
+  end)
+
   it("many large transfers at once keep their own bytes", function()
     local queue, gate, reads = cl.queue(), cl.user_event(), {}
     local buffers = {}

@@ -53,6 +53,9 @@ static const char *store_list(lua_State *L, int index, const Type *item, size_t 
     if (lua_rawlen(L, index) != count)
         return lua_pushfstring(L, "expected a list of %I %s values, got one of %I",
                                (lua_Integer)count, item->name, (lua_Integer)lua_rawlen(L, index));
+    if (list_find_stray_key(L, index, (lua_Integer)count))
+        return lua_pushfstring(L, "expected a list of %I %s values, but it has the key %s",
+                               (lua_Integer)count, item->name, describe_value(L, -2));
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(L, index, (lua_Integer)i + 1);
         const char *problem = store_top(L, item, target + i * item->size);

@@ -56,6 +56,7 @@ static inline bool store_integer(TypeId id, int64_t value, void *target) {
         INTEGER_SCALARS(X)
 #undef X
     case TYPE_BOOL: STORE(uint8_t, target, value); return value == 0 || value == 1;
+    case TYPE_FLOAT: STORE(float, target, value); return true; /* by way of double is two roundings */
     default: return store_float(id, (double)value, target);
     }
 }
@@ -68,8 +69,9 @@ void value_push_any(lua_State *L, const Type *type, const void *source);
 static inline const char *value_store_typed(lua_State *L, int index, int lua_kind, const Type *type,
                                             void *target) {
     if (lua_kind == LUA_TNUMBER && type->lanes == 1) {
-        if (type->kind == KIND_FLOAT) {
-            if (store_float(type->scalar, lua_tonumber(L, index), target)) return NULL;
+        double number = type->kind == KIND_FLOAT ? lua_tonumber(L, index) : 0;
+        if (type->kind == KIND_FLOAT && (!(fabs(number) >= 0x1p53) || !lua_isinteger(L, index))) {
+            if (store_float(type->scalar, number, target)) return NULL;
         } else if (type->kind != KIND_STRUCT) {
             int whole;
             lua_Integer value = lua_tointegerx(L, index, &whole);

@@ -24,7 +24,7 @@ static int new_buffer(lua_State *L) {
     storage->block = access == CL_MEM_READ_WRITE && !host
                          ? block_acquire(L, context, storage->size)
                          : block_create(L, context, storage->size, access | host);
-    block_move(storage->block, PINNED);
+    block_move(storage->block, FIXED);
     if (bytes) block_write(L, storage->block, 0, storage->size, bytes);
     else poison_if_checked(L, storage->block);
     return 1;

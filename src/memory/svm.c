@@ -36,7 +36,7 @@ static void allocate_shared(lua_State *L, Block *block, cl_svm_mem_flags flags) 
     if (!block->memory)
         fail(L, "cannot allocate %zu bytes of shared virtual memory: %s", block->size,
              status_name(status));
-    block_move(block, PINNED);
+    block_move(block, FIXED);
 }
 
 /* ctx:svm(shape [, type [, options]]) */

@@ -17,8 +17,8 @@ const char *access_name(cl_mem_flags flags) {
 
 void block_move(Block *block, Ownership to) {
     static const bool is_allowed[EXPOSED + 1][EXPOSED + 1] = {
-        [OWNED] = {[PINNED] = true, [SHARED] = true, [EXPOSED] = true},
-        [PINNED] = {[SHARED] = true, [EXPOSED] = true},
+        [OWNED] = {[FIXED] = true, [SHARED] = true, [EXPOSED] = true},
+        [FIXED] = {[SHARED] = true, [EXPOSED] = true},
         [SHARED] = {[LENT] = true, [EXPOSED] = true},
         [LENT] = {[SHARED] = true, [EXPOSED] = true},
     };

@@ -14,7 +14,7 @@ typedef struct Receipt {
 /* Who else can reach a block's memory. block_move has the moves that are allowed. */
 typedef enum Ownership {
     OWNED,   /* only clua, which may give an array another block */
-    PINNED,  /* only clua, but the block stays put: a buffer, or shared virtual memory */
+    FIXED,  /* only clua, but the block stays put: a buffer, or shared virtual memory */
     SHARED,  /* the host holds the handle, and may use it at any time */
     LENT,    /* the host holds the handle, but leaves it alone until clua_pcall returns */
     EXPOSED, /* anyone may use it at any time, for good */
@@ -48,7 +48,7 @@ static inline bool block_is_exposed(const Block *block) {
 }
 
 static inline bool block_has_other_holders(const Block *block) {
-    return block->ownership != OWNED && block->ownership != PINNED;
+    return block->ownership != OWNED && block->ownership != FIXED;
 }
 
 /* How kernels may use a buffer or an image, as the option `access` spells it. */
