@@ -93,7 +93,8 @@ describe("the C source", function()
   end)
 
   it("reaches the operating system only from src/os", function()
-    local SYSTEM = { "^sys/", "^linux/", "^net", "^unistd", "^fcntl", "^dlfcn", "^signal", "^dirent" }
+    local SYSTEM =
+      { "^sys/", "^linux/", "^net", "^unistd", "^fcntl", "^dlfcn", "^signal", "^dirent" }
     for path, module in pairs(modules) do
       for header in pairs(module.folder ~= "os" and module.system or {}) do
         for _, pattern in ipairs(SYSTEM) do

@@ -56,7 +56,9 @@ static inline bool store_integer(TypeId id, int64_t value, void *target) {
         INTEGER_SCALARS(X)
 #undef X
     case TYPE_BOOL: STORE(uint8_t, target, value); return value == 0 || value == 1;
-    case TYPE_FLOAT: STORE(float, target, value); return true; /* by way of double is two roundings */
+    case TYPE_FLOAT:
+        STORE(float, target, value);
+        return true; /* by way of double is two roundings */
     default: return store_float(id, (double)value, target);
     }
 }

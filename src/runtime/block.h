@@ -14,7 +14,7 @@ typedef struct Receipt {
 /* Who else can reach a block's memory. block_move has the moves that are allowed. */
 typedef enum Ownership {
     OWNED,   /* only clua, which may give an array another block */
-    FIXED,  /* only clua, but the block stays put: a buffer, or shared virtual memory */
+    FIXED,   /* only clua, but the block stays put: a buffer, or shared virtual memory */
     SHARED,  /* the host holds the handle, and may use it at any time */
     LENT,    /* the host holds the handle, but leaves it alone until clua_pcall returns */
     EXPOSED, /* anyone may use it at any time, for good */
