@@ -17,6 +17,7 @@ local traits = {}
 ---@field is_remote boolean
 ---@field is_simulator boolean
 ---@field shares_memory boolean
+---@field has_out_of_order boolean
 ---@field has_double boolean
 ---@field has_long_atomics boolean
 ---@field has_subnormals boolean

@@ -51,6 +51,7 @@ end)
 
 describe("a context", function()
   it("decides what real and complex mean", function()
+    cl.skip_unless "double"
     local ctx <close> = cl.context { precision = "double" }
     assert.same(
       { "double", "cdouble", "float" },
@@ -60,6 +61,7 @@ describe("a context", function()
   end)
 
   it("becomes the default through cl.init", function()
+    cl.skip_unless "double"
     local code = "cl.init { precision = 'double' } print(cl.array { 0.5 })"
     assert.equal("double[1] {0.5}\n", support.succeeds(support.clua { "-e", code }))
   end)

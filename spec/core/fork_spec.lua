@@ -20,6 +20,7 @@ local SCRIPT = [[
       cl.finish,
       cl.context,
       cl.devices,
+      cl.api.clGetPlatformIDs,
     } do
       print(select(2, pcall(use)))
     end
@@ -40,7 +41,7 @@ describe("a child of fork", function()
       local result =
         support.execute { "timeout", "120", support.command, "-e", SCRIPT:format(ending) }
       local output = support.succeeds(result)
-      assert.equal(9, select(2, output:gsub(FORKED, "")), output)
+      assert.equal(10, select(2, output:gsub(FORKED, "")), output)
       support.contains(output, "child\t0", "parent\t4")
     end)
   end

@@ -17,6 +17,7 @@ end
 
 describe("device memory", function()
   it("stays bounded over 1,000 discarded 64 MiB arrays", function()
+    cl.checked(false) -- which would fill each with poison
     local ctx <close> = cl.context()
     local most = 0
     for _ = 1, 1000 do

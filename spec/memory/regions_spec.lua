@@ -97,7 +97,16 @@ describe("a rectangular copy", function()
 end)
 
 describe("an array in shared virtual memory", function()
-  it("is an array like any other, whose address stays", function()
+  local function it_with_svm(name, body)
+    it(name, function()
+      if not next(cl.default_context().device.svm_capabilities or {}) then
+        pending "the device has no shared virtual memory"
+      end
+      body()
+    end)
+  end
+
+  it_with_svm("is an array like any other, whose address stays", function()
     local a = cl.svm({ 2, 2 }, "int")
     local address, earlier, out = a.svm_address, a + 1, { 0 }
     a:assign { { 1, 2 }, { 3, 4 } }
@@ -108,7 +117,7 @@ describe("an array in shared virtual memory", function()
     assert.is_nil(cl.zeros(1).svm_address)
   end)
 
-  it("holds a list that a kernel follows into other arrays", function()
+  it_with_svm("holds a list that a kernel follows into other arrays", function()
     local Node = program:struct "Node"
     local head, tail, out = cl.svm(1, Node), cl.svm(2, Node), { 0 }
     head[1] = { next = tail.svm_address + Node.size, value = 1 }
@@ -118,7 +127,7 @@ describe("an array in shared virtual memory", function()
     assert.equal(321, out[1])
   end)
 
-  it("shows what a kernel wrote through an address, on any queue", function()
+  it_with_svm("shows what a kernel wrote through an address, on any queue", function()
     local a = cl.svm(2, "int")
     local earlier = a + 0
     assert.equal(0, a[2])
@@ -127,7 +136,7 @@ describe("an array in shared virtual memory", function()
     refuses("entry 1 of svm is no array from", program.poke, { 1, svm = { cl.zeros(1) } }, 0, 0)
   end)
 
-  it("is fine-grained where the device can", function()
+  it_with_svm("is fine-grained where the device can", function()
     if cl.default_context().device.svm_capabilities.fine_grain_buffer then
       assert.same({ 0, 0 }, cl.svm(2, "int", { fine = true }):totable())
     else
@@ -135,7 +144,7 @@ describe("an array in shared virtual memory", function()
     end
   end)
 
-  it("counts against the memory limit, and is collected", function()
+  it_with_svm("counts against the memory limit, and is collected", function()
     local context <close> = cl.context { memory_limit = 8 << 20 }
     for _ = 1, 50 do
       context:svm(1 << 20, "short")

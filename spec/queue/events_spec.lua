@@ -1,6 +1,7 @@
 local cl = require "clua"
 local refuses = require "spec.support.refuses"
 local support = require "spec.support"
+local traits = require "clua.traits"
 
 local NEVER = "this would wait for ever"
 
@@ -98,6 +99,9 @@ describe("queues and events:", function()
   end)
 
   it("tells which commands of an out-of-order queue a user event blocks", function()
+    if not traits.of(cl.default_context()).has_out_of_order then
+      pending "the device has no out-of-order queues"
+    end
     local queue, gate = cl.queue { out_of_order = true }, cl.user_event()
     local x, y, z = cl.ones(4, "uint"), cl.ones(4, "uint"), cl.ones(4, "uint")
     local before = mix_in:enqueue({ 4, queue = queue }, z, z, 0)
@@ -238,7 +242,10 @@ describe("queues and events:", function()
     local event =
       mix_in:enqueue({ 1, queue = queue }, cl.ones(1, "uint"), cl.ones(1, "uint"), 0):wait()
     assert.same({ 1, { context.device } }, { context.num_devices, context.devices })
-    assert.same({ out_of_order = true, profiling = true }, queue.properties)
+    assert.same(
+      { out_of_order = traits.of(context).has_out_of_order or nil, profiling = true },
+      queue.properties
+    )
     assert.same({ "ndrange_kernel", "user" }, { event.command_type, cl.user_event().command_type })
     assert.is_true(
       event.queue == queue and event.context == context and queue.device == context.device

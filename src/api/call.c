@@ -7,6 +7,7 @@
 
 #include "api/mailbox.h"
 #include "os/dynamic.h"
+#include "os/fork.h"
 
 /* The upvalue of a function in cl.api. */
 typedef struct Entry {
@@ -117,7 +118,7 @@ static void check_extents(lua_State *L, const Call *call) {
     }
 }
 
-static void lend_memory(const Call *call) {
+static void keep_memory(const Call *call) {
     for (unsigned mask = call->memory_mask; mask; mask &= mask - 1) {
         Pointer *base = call->values[__builtin_ctz(mask)].pointer->base;
         if (base->host) queue_keep_memory(call->queue, base->host, &base->round);
@@ -199,6 +200,8 @@ static int invoke(lua_State *L) {
     call.mailbox = *entry->mailbox;
     if (!call.mailbox)
         fail(L, "cannot call %s while the Lua state is closing", call.function->name);
+    fork_require_drivers(L);
+    fork_watch();
     call.count = entry->count;
     call.given = lua_gettop(L);
     call.blocks = true;
@@ -209,7 +212,7 @@ static int invoke(lua_State *L) {
     int below = lua_gettop(L);
     if (call.function->body) call.function->body(L, &call);
     else call_driver(&call);
-    if (!call.blocks) lend_memory(&call);
+    if (!call.blocks) keep_memory(&call);
     push_results(L, &call, below);
     if (mailbox_has_mail(call.mailbox)) mailbox_deliver(L, call.mailbox);
     return lua_gettop(L) - below;

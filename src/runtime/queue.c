@@ -126,7 +126,9 @@ void queue_push(lua_State *L, Queue *queue) {
 static int new_queue(lua_State *L) {
     Context *context = context_check(L, 1);
     cl_command_queue_properties properties = CL_QUEUE_PROFILING_ENABLE;
-    if (option_flag(L, 2, "out_of_order")) properties |= CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    /* The option allows another order, and in order is one. */
+    if (option_flag(L, 2, "out_of_order") && context->traits.has_out_of_order)
+        properties |= CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     QueueObject *self = object_push(L, &queue_class, sizeof *self, 0);
     adopt(L, self, queue_create(L, context, NULL, properties));
     return 1;

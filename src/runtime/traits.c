@@ -70,6 +70,8 @@ static Traits ask_device(lua_State *L, cl_device_id device) {
     traits.has_subnormals = QUERY(cl_ulong, SINGLE_FP_CONFIG) & CL_FP_DENORM;
     traits.divides_exactly =
         QUERY(cl_ulong, SINGLE_FP_CONFIG) & CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT;
+    traits.has_out_of_order =
+        QUERY(cl_ulong, QUEUE_ON_HOST_PROPERTIES) & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
     traits.compute_units = QUERY(cl_uint, MAX_COMPUTE_UNITS);
     traits.alignment = QUERY(cl_uint, MEM_BASE_ADDR_ALIGN) / 8;
     traits.max_group_size = QUERY(size_t, MAX_WORK_GROUP_SIZE);

@@ -21,7 +21,8 @@
     X(is_cpu)                                                                                      \
     X(is_remote)                                                                                   \
     X(is_simulator)                                                                                \
-    X(shares_memory) /* with the host, so mapping copies nothing */                                \
+    X(shares_memory)    /* with the host, so mapping copies nothing */                             \
+    X(has_out_of_order) /* queues */                                                               \
     X(has_double)                                                                                  \
     X(has_long_atomics)                                                                            \
     X(has_subnormals)  /* among floats; without them, any operation may take one for 0 */          \

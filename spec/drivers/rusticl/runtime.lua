@@ -1,0 +1,33 @@
+local CHILD = "a child of fork gets an error for each use of OpenCL, and ends after "
+local SHARED = "an array in shared virtual memory "
+
+return {
+  {
+    reason = "no doubles",
+    specs = {
+      "a context decides what real and complex mean",
+      "a context becomes the default through cl.init",
+    },
+  },
+  {
+    reason = "no shared virtual memory",
+    specs = {
+      SHARED .. "is an array like any other, whose address stays",
+      SHARED .. "holds a list that a kernel follows into other arrays",
+      SHARED .. "shows what a kernel wrote through an address, on any queue",
+      SHARED .. "is fine-grained where the device can",
+      SHARED .. "counts against the memory limit, and is collected",
+    },
+  },
+  {
+    reason = "no out-of-order queues",
+    specs = {
+      "queues and events: tells which commands of an out-of-order queue a user event blocks",
+    },
+  },
+  {
+    reason = "a child of fork crashes in the driver's exit handlers",
+    bug = "exit_after_fork",
+    specs = { CHILD .. '""', CHILD .. '"os.exit(true)"', CHILD .. '"os.exit(true, true)"' },
+  },
+}
