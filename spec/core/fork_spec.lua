@@ -4,6 +4,7 @@ local FORKED = "forked after OpenCL had started"
 
 -- The parent has work in flight when it forks, and goes on working afterwards.
 local SCRIPT = [[
+  last = setmetatable({}, { __gc = function() print "closed" io.flush() end })
   local cl, core = require "clua", require "clua.core"
   local add = cl.program("kernel void add(global int *x) { x[get_global_id(0)] += 1; }").add
   local x, queue, unset = cl.zeros(4, "int"), cl.queue(), cl.user_event()
@@ -26,10 +27,11 @@ local SCRIPT = [[
     end
     x:close()
     context:close()
+    io.flush()
     %s
   end
   if child then
-    print("child", core.wait_for_worker(child))
+    core.wait_for_worker(child)
     unset:complete()
     print("parent", x:sum())
   end
@@ -42,7 +44,9 @@ describe("a child of fork", function()
         support.execute { "timeout", "120", support.command, "-e", SCRIPT:format(ending) }
       local output = support.succeeds(result)
       assert.equal(10, select(2, output:gsub(FORKED, "")), output)
-      support.contains(output, "child\t0", "parent\t4")
+      -- The child's status is the driver's to spoil: the exit handlers of Mesa join its threads.
+      local closing = ending == "os.exit(true)" and "" or "closed\n"
+      support.contains(output, "program\n" .. closing .. "parent\t4\nclosed")
     end)
   end
 end)

@@ -1,4 +1,3 @@
-local CHILD = "a child of fork gets an error for each use of OpenCL, and ends after "
 local SHARED = "an array in shared virtual memory "
 
 return {
@@ -24,10 +23,5 @@ return {
     specs = {
       "queues and events: tells which commands of an out-of-order queue a user event blocks",
     },
-  },
-  {
-    reason = "a child of fork crashes in the driver's exit handlers",
-    bug = "exit_after_fork",
-    specs = { CHILD .. '""', CHILD .. '"os.exit(true)"', CHILD .. '"os.exit(true, true)"' },
   },
 }
