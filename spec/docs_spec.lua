@@ -33,7 +33,9 @@ end
 describe("the examples in", function()
   local pages = { "README.md" }
   for _, name in ipairs(core.list_directory "docs") do
-    pages[#pages + 1] = name:find "%.md$" and "docs/" .. name or nil
+    if name:find "%.md$" then
+      pages[#pages + 1] = "docs/" .. name
+    end
   end
   table.sort(pages)
   for _, page in ipairs(pages) do

@@ -1,3 +1,4 @@
+local cl = require "clua"
 local support = require "spec.support"
 
 local run = support.example
@@ -11,9 +12,10 @@ describe("the example", function()
     support.contains(run "linked", "area 1.732", "area 9.000", "area 2.598")
   end)
 
-  it("heapsort puts NaN last in both precisions", function()
+  it("heapsort puts NaN last in each precision of the device", function()
     local sorted = "[10] {-1.0, 0.0, 1.0, 2.0, 8.0, 8.0, 74.0, 680.0, nan, nan}\n"
-    assert.equal("float" .. sorted .. "double" .. sorted, run "heapsort")
+    local doubles = cl.supports "double" and "double" .. sorted or ""
+    assert.equal("float" .. sorted .. doubles, run "heapsort")
   end)
 
   it("complex uses the shipped header", function()

@@ -51,21 +51,20 @@ describe("the clua command", function()
   end)
 
   it("exits at once on Ctrl-C, naming the kernel", function()
-    if cl.default_context().device.type ~= "cpu" then
-      return pending "an endless kernel is only safe on a CPU"
-    end
+    cl.skip_unless "cpu" -- an endless kernel would hold a display's GPU
     local folder <close> = support.folder {
       ["spin.lua"] = [[local cl = require "clua"
         cl.program("kernel void spin(volatile global int *x) { while (!*x) {} }").spin(1, cl.zeros(1, "int"))
-        io.open("started", "w"):close()
+        io.stdout:write(require("clua.core").process_id(), "\n"):flush()
         cl.finish()]],
     }
-    local script = [[timeout -s KILL 60 "$0" spin.lua &
-      until [ -e started ]; do kill -0 $! || exit; sleep 0.1; done
-      sleep 1; kill -INT $!; wait $!]]
-    local result = support.execute { "sh", "-c", script, support.command, cwd = folder.path }
-    assert.equal(130, result.status)
-    support.contains(result.err, "interrupted while running kernel spin")
+    local command = "exec timeout -s KILL 200 %s %s/spin.lua 2>%s/err"
+    local child = io.popen(command:format(support.quote(support.command), folder.path, folder.path))
+    local process = assert(child:read "n", folder:read "err")
+    support.wait_until_blocked(process)
+    os.execute("kill -INT " .. process)
+    assert.equal(130, select(3, child:close()))
+    support.contains(folder:read "err", "interrupted while running kernel spin")
   end)
 end)
 

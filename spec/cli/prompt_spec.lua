@@ -1,5 +1,5 @@
-local clock = require("clua.core").clock
 local completion = require "clua.cli.completion"
+local files = require "clua.files"
 local support = require "spec.support"
 
 local Terminal = {}
@@ -9,7 +9,7 @@ Terminal.__index = Terminal
 local function open_terminal(folder)
   local words = {
     "XDG_STATE_HOME=" .. folder.path,
-    "TERM=xterm SHELL=/bin/sh timeout 100 script -qfec",
+    "TERM=xterm SHELL=/bin/sh timeout 250 script -qfec",
     support.quote("stty cols 200 rows 50; exec " .. support.quote(support.command)),
     "/dev/null >" .. folder.path .. "/screen",
   }
@@ -21,16 +21,15 @@ local function open_terminal(folder)
 end
 
 function Terminal:expect(text)
-  local deadline = clock() + 30
-  repeat
-    local _, last = self.folder:read("screen"):find(text, self.seen + 1, true)
-    if last then
-      self.seen = last
-      return
-    end
-    os.execute "sleep 0.02"
-  until clock() > deadline
-  error(("expected %q in:\n%s"):format(text, self.folder:read("screen"):sub(self.seen + 1)))
+  local last
+  local has_appeared = pcall(support.wait_until, text, function()
+    last = select(2, self.folder:read("screen"):find(text, self.seen + 1, true))
+    return last
+  end)
+  if not has_appeared then
+    error(("expected %q in:\n%s"):format(text, self.folder:read("screen"):sub(self.seen + 1)))
+  end
+  self.seen = last
 end
 
 function Terminal:press(keys, ...)
@@ -109,9 +108,14 @@ describe("the prompt", function()
     terminal:press("\3", "interrupted", "> ")
     terminal:enter "p = cl.program 'kernel void spin(volatile global int *x) { while (!*x); }'"
     terminal:enter("p.spin(1, { 1 }) print 'built'", "built\r")
-    terminal:press("p.spin(1, flag) print(7 * 7) cl.finish()\r", "49")
+    terminal:enter "print('process', require('clua.core').process_id())"
+    local process = tonumber(folder:read("screen"):match "process\t(%d+)")
+    terminal:press("p.spin(1, flag) print(7 * 7) cl.finish()\r", "49\r")
+    support.wait_until_blocked(process)
     terminal:press("\3", "^C")
-    os.execute "sleep 0.2"
+    support.wait_until("the first signal to arrive", function() -- or the second would merge with it
+      return files.read("/proc/" .. process .. "/status"):find "\nShdPnd:%s*0+\n"
+    end)
     terminal:press("\3", "while running kernel spin")
     assert.equal(130, terminal:wait())
   end)

@@ -41,7 +41,7 @@ busted.subscribe({ "test", "start" }, function(spec)
   local entry = expected[full_name(spec)]
   if entry and entry.bug then
     function spec.run()
-      spec.env.pending(("%s (spec/drivers/bugs/%s.c)"):format(entry.reason, entry.bug))
+      spec.env.pending(("%s (%s)"):format(entry.reason, drivers.program_of(entry.bug)))
     end
   end
   return nil, true

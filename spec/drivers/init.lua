@@ -19,6 +19,11 @@ elseif drivers.current and not drivers.PLATFORMS[drivers.current] then
   error("CLUA_SPEC_DRIVER must be pocl, intel, rusticl or nvidia, got " .. drivers.current, 0)
 end
 
+-- The plain C program that shows a bug.
+function drivers.program_of(bug)
+  return "spec/drivers/bugs/" .. bug .. ".c"
+end
+
 -- The entries of a driver's lists, by the full name of each spec. An entry has the `reason`, the
 -- `file` that lists it, and the name of its `bug` if it has one.
 function drivers.expected_skips(driver)

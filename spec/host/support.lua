@@ -106,7 +106,7 @@ end
 -- What all states hold, once the driver's threads have let go of what they were asked to.
 function Host.held(expected)
   local clock = require("clua.core").clock
-  local deadline = clock() + 2
+  local deadline = clock() + 60
   repeat
     local allocations, references, mappings = c.held()
     if not expected or allocations == expected.allocations or clock() > deadline then

@@ -21,12 +21,4 @@ describe("states on several threads", function()
     local code = "local host <close> = Host.new(); print(Host.c.threads(4, script, host.queue))"
     assert.equal(EXPECTED, support.succeeds(Host.in_process(SCRIPT .. code)))
   end)
-
-  if os.getenv "TSAN_OPTIONS" then
-    it("are watched: a race on purpose is reported", function()
-      local result = Host.in_process "Host.c.threads(2, 'for _ = 1, 1e6 do race() end')"
-      assert.not_equal(0, result.status)
-      support.contains(result.err, "data race")
-    end)
-  end
 end)

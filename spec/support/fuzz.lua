@@ -1,7 +1,6 @@
 -- Feeds damaged input to one of clua's parsers. It must answer with a result or with an error of its
 -- own, quickly: an error from inside one of its modules is a fault.
 local cl = require "clua"
-local clock = require("clua.core").clock
 local files = require "clua.files"
 
 local target, seed, rounds = arg[1], tonumber(arg[2]), tonumber(arg[3])
@@ -159,9 +158,9 @@ math.randomseed(seed)
 local sample, pieces, parse = TARGETS[target]()
 parse(sample)
 for round = 1, rounds do
-  local text, start = damage(sample, pieces), clock()
+  local text, start = damage(sample, pieces), os.clock()
   local parsed, problem = pcall(parse, text)
-  local seconds = clock() - start
+  local seconds = os.clock() - start
   if seconds > 10 or not parsed and tostring(problem):find "^%[clua%]" then
     error(("round %d, %.1f s: %s\n%q"):format(round, seconds, problem, text:sub(1, 600)))
   end

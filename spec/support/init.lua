@@ -2,6 +2,7 @@
 local assert = require "luassert"
 local core = require "clua.core"
 local files = require "clua.files"
+local system = require "system"
 
 local support = {}
 
@@ -105,6 +106,45 @@ function support.fails(action, ...)
   assert(not succeeded, "expected an error")
   support.contains(tostring(problem), ...)
   return problem
+end
+
+-- Waits until `is_ready` returns true. The limit only keeps a failure from hanging.
+function support.wait_until(what, is_ready)
+  local deadline = core.clock() + 120
+  while not is_ready() do
+    assert(core.clock() < deadline, "gave up waiting for " .. what)
+    system.sleep(0.005)
+  end
+end
+
+-- Waits until a process's main thread, which was about to wait for a kernel, is doing so. By then
+-- it sleeps, or has spent processor time on the kernel itself.
+function support.wait_until_blocked(process)
+  local function state_and_ticks()
+    local fields = {}
+    for field in
+      files.read(("/proc/%d/task/%d/stat"):format(process, process)):match(".*%)(.*)"):gmatch "%S+"
+    do
+      fields[#fields + 1] = field
+    end
+    return fields[1], fields[12] + fields[13]
+  end
+  local _, first_ticks = state_and_ticks()
+  support.wait_until("the process to block", function()
+    local state, ticks = state_and_ticks()
+    return state == "S" or ticks > first_ticks + 3
+  end)
+end
+
+-- For a spec of a time limit. A busy machine makes sound work overrun a short limit, so `attempt`
+-- gets longer and longer ones until it passes.
+function support.with_limits(shortest, attempt)
+  for _, factor in ipairs { 1, 4, 16 } do
+    if pcall(attempt, shortest * factor) then
+      return
+    end
+  end
+  attempt(shortest * 64)
 end
 
 -- How far each of the context's counters moves while `action` runs.

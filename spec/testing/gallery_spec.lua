@@ -18,26 +18,53 @@ local function place_of(name, text)
   end
 end
 
-local function describe_mode(mode, run, applies)
+local function run_gallery(...)
+  local result = testing.outcomes { GALLERY .. "run.lua", ... }
+  assert.equal(1, result.status)
+  return result.outcomes
+end
+
+local function check_report(case, expected, outcomes)
+  local report = outcomes[case.name .. "_bug"]
+  assert.is_string(report)
+  support.contains(report, table.unpack(expected))
+  support.contains(report, expected.at and place_of(case.name, expected.at))
+end
+
+-- `run` gives the outcomes of all cases, from one process.
+local function describe_mode(mode, run)
   local outcomes
+  local lacks_oclgrind = mode == "sanitize" and not testing.has_oclgrind
+  local function all_outcomes()
+    outcomes = outcomes or run()
+    return outcomes
+  end
+
   for _, case in ipairs(cases) do
-    local expected = case[mode]
-    it(
-      ("passes %s%s"):format(case.name, expected and ", and reports its faulty twin" or ""),
-      function()
-        if mode == "sanitize" and not testing.has_oclgrind then
-          pending "Oclgrind is not installed"
-        end
-        outcomes = outcomes or run()
-        assert.equal(true, outcomes[case.name])
-        if expected and applies(expected) then
-          local report = outcomes[case.name .. "_bug"]
-          assert.is_string(report)
-          support.contains(report, table.unpack(expected))
-          support.contains(report, expected.at and place_of(case.name, expected.at))
-        end
+    it("passes " .. case.name, function()
+      if lacks_oclgrind then
+        return pending "needs Oclgrind"
       end
-    )
+      assert.equal(true, all_outcomes()[case.name])
+    end)
+
+    local expected = case[mode]
+    if expected then
+      it("reports the faulty twin of " .. case.name, function()
+        if lacks_oclgrind then
+          return pending "needs Oclgrind"
+        elseif expected.cpu_only or expected.is_endless then
+          cl.skip_unless "cpu" -- an endless kernel would hold a display's GPU
+        end
+        if expected.is_endless then
+          support.with_limits(1, function(seconds)
+            check_report(case, expected, run_gallery("-t", "endless", "--timeout", seconds))
+          end)
+        else
+          check_report(case, expected, all_outcomes())
+        end
+      end)
+    end
   end
 end
 
@@ -51,27 +78,18 @@ describe("the gallery of bugs", function()
 
   describe("in checked mode", function()
     describe_mode("checked", function()
-      local skipped = cl.supports "cpu" and "none" or "cpu"
-      local result =
-        testing.outcomes { GALLERY .. "run.lua", "-t", "fixed,checked", "--exclude-tags", skipped }
-      assert.equal(1, result.status)
-      if cl.supports "cpu" then -- an endless kernel would hold a display's GPU
-        local endless = testing.outcomes { GALLERY .. "run.lua", "-t", "endless", "--timeout", "3" }
-        result.outcomes.count_down_bug = endless.outcomes.count_down_bug
-      end
-      return result.outcomes
-    end, function(expected)
-      return cl.supports "cpu" or not (expected.cpu_only or expected.is_endless)
+      return run_gallery(
+        "-t",
+        "fixed,checked",
+        "--exclude-tags",
+        cl.supports "cpu" and "none" or "cpu"
+      )
     end)
   end)
 
   describe("with --sanitize", function()
     describe_mode("sanitize", function()
-      local result = testing.outcomes { GALLERY .. "run.lua", "--sanitize", "-t", "fixed,sanitize" }
-      assert.equal(1, result.status)
-      return result.outcomes
-    end, function()
-      return true
+      return run_gallery("--sanitize", "-t", "fixed,sanitize")
     end)
   end)
 end)

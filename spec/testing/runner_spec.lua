@@ -31,8 +31,9 @@ end)]]
 describe("clua test", function()
   describe("isolation", function()
     it("fails only the spec that crashes, hangs or exits, and runs each spec once", function()
-      local result = outcomes_of({
-        a = [[
+      support.with_limits(0.5, function(seconds)
+        local result = outcomes_of({
+          a = [[
           it("first", function() note "first" end)
           describe("group", function()
             it("crashes", crash)
@@ -40,13 +41,17 @@ describe("clua test", function()
             it("exits", function() os.exit(0) end)
             it("after", function() note "after" end)
           end)]],
-        b = 'it("other file", function() note "other" end)',
-      }, "--timeout", "1")
-      local outcomes = result.outcomes
-      assert.is_truthy(is_crash(outcomes["group crashes"]))
-      assert.equal("timed out after 1 s", outcomes["group hangs"])
-      assert.equal("the process exited with status 0", outcomes["group exits"])
-      assert.same({ 1, 6, "first\nafter\nother\n" }, { result.status, result.count, result.notes })
+          b = 'it("other file", function() note "other" end)',
+        }, "--timeout", seconds)
+        local outcomes = result.outcomes
+        assert.is_truthy(is_crash(outcomes["group crashes"]))
+        assert.equal(("timed out after %g s"):format(seconds), outcomes["group hangs"])
+        assert.equal("the process exited with status 0", outcomes["group exits"])
+        assert.same(
+          { 1, 6, "first\nafter\nother\n" },
+          { result.status, result.count, result.notes }
+        )
+      end)
     end)
 
     it("blames a crash in a hook or a file on the right block", function()
@@ -79,8 +84,13 @@ describe("clua test", function()
 
     it("times each spec by itself", function()
       local slow =
-        'for i = 1, 4 do it("slow " .. i, function() require("system").sleep(0.6) end) end'
-      assert.equal(0, outcomes_of({ a = slow }, "--timeout=2").status)
+        'for i = 1, 4 do it("slow " .. i, function() require("system").sleep(%g) end) end'
+      support.with_limits(0.5, function(seconds)
+        assert.equal(
+          0,
+          outcomes_of({ a = slow:format(0.3 * seconds) }, "--timeout", seconds).status
+        )
+      end)
     end)
 
     it("blames an unchecked kernel on the spec that queued it", function()
@@ -141,7 +151,8 @@ describe("clua test", function()
 
     it("keeps each file in one worker, and the report in order", function()
       local folder <close> = project {
-        a = 'require("system").sleep(0.3) ' .. FOUR:gsub("NAME", '"a"'),
+        a = 'while not io.open "notes" do require("system").sleep(0.01) end '
+          .. FOUR:gsub("NAME", '"a"'),
         b = FOUR:gsub("NAME", '"b"'),
       }
       local output = support.succeeds(testing.run { "-j2", "-o", "TAP", cwd = folder.path })
@@ -264,6 +275,24 @@ describe("clua test", function()
     assert.is_true(result.outcomes.has)
     support.contains(result.outcomes.typo, "unknown feature 'doubel'")
     support.contains(result.outcomes.outside, "use cl.supports")
+  end)
+
+  it("takes a device's features from its traits", function()
+    local env = { CLUA_TRAITS = "has_double=false" }
+    local folder <close> = project {
+      a = [[
+        it("skips", function() cl.skip_unless "double" error "ran" end)
+        it("asks", function()
+          assert.is_false(cl.supports("double", cl.default_context().device))
+          assert.is_false(cl.supports "cl_khr_fp64")
+          require("clua.traits").override(cl.default_context(), { has_double = true })
+          assert.is_true(cl.supports "double")
+        end)]],
+    }
+    local outcomes = testing.outcomes({ cwd = folder.path, env = env }).outcomes
+    assert.matches("^skipped: .*needs double", outcomes.skips)
+    assert.equal(true, outcomes.asks)
+    assert.not_matches("double", support.succeeds(support.clua { "devices", env = env }))
   end)
 
   it("ends a change of mode with its block, and obeys --no-check and --in-process", function()

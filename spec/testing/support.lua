@@ -7,7 +7,7 @@ local testing = {}
 testing.has_oclgrind = require("clua.testing.oclgrind").find_driver() ~= nil
 
 -- What the run of these specs was asked for must not reach the child.
-local CHILD_ENVIRONMENT = { CLUA_SEED = "", CLUA_UPDATE_SNAPSHOTS = "" }
+local CHILD_ENVIRONMENT = { CLUA_SEED = "", CLUA_UPDATE_SNAPSHOTS = "", CLUA_SPEC_DRIVER = "" }
 
 -- Runs `clua test` with these words, and optional `cwd` and `env`.
 function testing.run(arguments)
@@ -41,7 +41,7 @@ end
 local PRELUDE = [[
 local function process() return require("clua.core").process_id() end
 local function crash() os.execute("kill -SEGV " .. process()) while true do end end
-local function hang() while true do end end
+local function hang() while true do require("system").sleep(0.01) end end
 local function note(text) local file <close> = io.open("notes", "a"); file:write(text, "\n") end
 ]]
 

@@ -42,7 +42,9 @@ local function candidates(path, start)
   end
   for _, name in ipairs(check.sorted_keys(names)) do
     if type(name) == "string" and name:find "^[%a_][%w_]*$" and name:sub(1, #start) == start then
-      found[#found + 1] = (start ~= "" or name:sub(1, 1) ~= "_") and name or nil
+      if start ~= "" or name:sub(1, 1) ~= "_" then
+        found[#found + 1] = name
+      end
     end
   end
   return found

@@ -1,6 +1,7 @@
 --- `clua devices`.
 local cli = require "clua.cli"
 local contexts = require "clua.context"
+local traits = require "clua.traits"
 
 local devices = {}
 
@@ -20,7 +21,7 @@ function devices.main(arguments)
         device.driver_version,
         device.max_compute_units,
         device.global_mem_size / 2 ^ 30,
-        next(device.double_fp_config or {}) and ", double precision" or ""
+        traits.of(device).has_double and ", double precision" or ""
       )
     )
   end

@@ -50,14 +50,10 @@ local function add_poison_counts(mismatch, lines)
   for _, side in ipairs { "actual", "expected" } do
     for _, poison in ipairs { "unwritten", "stray" } do
       local count = mismatch[side][poison]
-      lines[#lines + 1] = count > 0
-          and ("%d %s %s %s"):format(
-            count,
-            side,
-            count == 1 and "element was" or "elements were",
-            POISONS[poison].long
-          )
-        or nil
+      if count > 0 then
+        local noun = count == 1 and "element was" or "elements were"
+        lines[#lines + 1] = ("%d %s %s %s"):format(count, side, noun, POISONS[poison].long)
+      end
     end
   end
 end

@@ -1,6 +1,7 @@
 --- What a device can do, and skipping a spec that needs more.
 local check = require "clua.check"
 local core = require "clua.core"
+local traits = require "clua.traits"
 
 local features = {}
 
@@ -8,33 +9,27 @@ local features = {}
 ---@type table?
 features.current_spec = nil
 
----@param device clua.Device
----@param name string
----@return boolean
-local function has_extension(device, name)
-  return device.extensions[name] == true
-end
-
----@type table<string, fun(device: clua.Device, feature?: string): any>
+---@type table<string, fun(device: clua.Device, known: clua.Traits): boolean>
 local TESTS = {
-  double = function(device)
-    return next(device.double_fp_config or {})
+  double = function(_, known)
+    return known.has_double
   end,
   half = function(device)
-    return has_extension(device, "cl_khr_fp16")
+    return device.extensions.cl_khr_fp16 == true
   end,
   images = function(device)
     return device.image_support
   end,
-  hardware = function(device)
-    return device.platform ~= "Oclgrind"
+  hardware = function(_, known)
+    return not known.is_simulator
+  end,
+  cpu = function(_, known)
+    return known.is_cpu and not known.is_simulator
+  end,
+  gpu = function(device, known)
+    return device.type == "gpu" and not known.is_simulator
   end,
 }
-for _, kind in ipairs { "cpu", "gpu" } do
-  TESTS[kind] = function(device)
-    return device.type == kind and TESTS.hardware(device)
-  end
-end
 
 ---@param feature string
 ---@param device? clua.Device
@@ -45,8 +40,15 @@ function features.supports(feature, device)
     local names = table.concat(check.sorted_keys(TESTS), ", ")
     check.fail("unknown feature '%s'; give an extension's name or one of: %s", feature, names)
   end
-  device = check.value(device or core.default_context().device, "device", "the device")
-  return (TESTS[feature] or has_extension)(device, feature) and true or false
+  local subject = device and check.value(device, "device", "the device") or core.default_context()
+  local known = traits.of(subject)
+  device = device or subject.device
+  if TESTS[feature] then
+    return TESTS[feature](device, known)
+  elseif feature == "cl_khr_fp64" and not known.has_double then
+    return false
+  end
+  return device.extensions[feature] == true
 end
 
 ---@param ... string

@@ -48,7 +48,9 @@ end
 function generate.size(bits, number, least, most)
   local sizes = { least }
   for _, size in ipairs(AWKWARD_SIZES) do
-    sizes[#sizes + 1] = size > least and size < most and size or nil
+    if size > least and size < most then
+      sizes[#sizes + 1] = size
+    end
   end
   sizes[#sizes + 1] = most
   return sizes[number] or between(bits, least, least + ((most - least) >> bits % 6))
@@ -93,7 +95,9 @@ function generate.domain(scalar, limits)
   end
   local edges = { low, high }
   for _, value in ipairs(candidates) do
-    edges[#edges + 1] = value >= low and value <= high and value or nil
+    if value >= low and value <= high then
+      edges[#edges + 1] = value
+    end
   end
   if is_float and not (is_bounded or limits.finite) then
     table.move({ math.huge, -math.huge, 0 / 0 }, 1, 3, #edges + 1, edges)

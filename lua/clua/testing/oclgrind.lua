@@ -124,7 +124,9 @@ local function describe(fault)
     local noun = fault.items[2] and "items " or "item "
     details[#details + 1] = noun .. table.concat(fault.items, " and ")
   end
-  details[#details + 1] = fault.count > 1 and ("%d more like it"):format(fault.count - 1) or nil
+  if fault.count > 1 then
+    details[#details + 1] = ("%d more like it"):format(fault.count - 1)
+  end
   return details[1] and text .. "\n    " .. table.concat(details, "; ") or text
 end
 
@@ -144,8 +146,9 @@ function oclgrind.new_faults(checked_kernel)
     end
     table.sort(fault.places)
     local key = table.concat({ fault.title, fault.kernel or "", table.unpack(fault.places) }, "\n")
-    distinct[#distinct + 1] = not by_key[key] and fault or nil
-    by_key[key] = by_key[key] or fault
+    if not by_key[key] then
+      distinct[#distinct + 1], by_key[key] = fault, fault
+    end
     by_key[key].count = by_key[key].count + 1
   end)
   local lines = { ("Oclgrind found %d fault%s:"):format(#distinct, #distinct == 1 and "" or "s") }

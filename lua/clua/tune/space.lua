@@ -89,7 +89,9 @@ local function neighbours(self, candidate)
     local digit = candidate // weight % #values
     for _, step in ipairs { -1, 1 } do
       local other = candidate + step * weight
-      found[#found + 1] = values[digit + step + 1] ~= nil and self.allowed[other] and other or nil
+      if values[digit + step + 1] ~= nil and self.allowed[other] then
+        found[#found + 1] = other
+      end
     end
     weight = weight * #values
   end
