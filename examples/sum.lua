@@ -2,7 +2,7 @@
 -- only write.
 local cl = require "clua"
 
-local COUNT, GROUP, GROUPS = 50000, 64, 16
+local COUNT, GROUP, GROUPS = 50000, 32, 32
 
 local program = cl.program [[
 kernel void sum(global const float *values, int count, global float *sums, local float *shared) {

@@ -12,6 +12,9 @@ local a, b, c = random:uniform { n, n }, random:uniform { n, n }, cl.zeros { n, 
 -- The textbook kernel: one element an item, in tiles of 16 x 16.
 local UNTUNED = { ACROSS = 16, DOWN = 16, DEPTH = 16, ROWS = 1, WIDTH = 1 }
 local source = { files = { here .. "/kernels/matmul.cl" } }
+if cl.program({ files = source.files, defines = UNTUNED }).matmul.work_group_size < 16 * 16 then
+  UNTUNED.ACROSS, UNTUNED.DOWN = 4, 4 -- for a device with small groups
+end
 
 local function range_for(p)
   return { n // p.WIDTH, n // p.ROWS }

@@ -1,6 +1,7 @@
 -- Runs the examples of the manual. On each page, a block whose first line is a comment with a file
 -- name is saved as that file, and saved specs are run. The other Lua blocks run as one script, which
 -- must print whatever follows a `-->`, in order.
+local cl = require "clua"
 local core = require "clua.core"
 local files = require "clua.files"
 local support = require "spec.support"
@@ -42,6 +43,11 @@ describe("the examples in", function()
     local text = assert(files.read(page))
     if text:find "\n```lua\n" then
       it(page, function()
+        if page == "docs/arrays.md" or page == "docs/devices.md" then
+          cl.skip_unless "double"
+        elseif page == "docs/memory.md" and not pcall(cl.svm, 1) then
+          return pending "the device has no shared virtual memory"
+        end
         run_page(text)
       end)
     end

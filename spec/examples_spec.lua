@@ -28,10 +28,19 @@ describe("the example", function()
     )
   end)
 
-  it("mandelbrot draws the set and gives its time", function()
-    local output = run "mandelbrot"
-    support.contains(output, ("@"):rep(20))
-    assert.is_true(tonumber(output:match "1024 x 512 at depth 1024: (%S+) ms") > 0)
+  describe("mandelbrot", function()
+    local output
+    lazy_setup(function()
+      output = run "mandelbrot"
+    end)
+
+    it("draws the set", function()
+      support.contains(output, ("@"):rep(20))
+    end)
+
+    it("gives its time", function()
+      assert.is_true(tonumber(output:match "1024 x 512 at depth 1024: (%S+) ms") > 0)
+    end)
   end)
 
   it("heat follows the half-space solution, and builds nothing in its loop", function()

@@ -69,6 +69,16 @@ describe("the clua command", function()
 end)
 
 describe("a script that ends with work queued", function()
+  -- PoCL compiles again for each new shape of group, so it is still compiling at the end.
+  local SCRIPT = [[local cl = require "clua"
+    local kernel = cl.program("kernel void k(global float *x) { x[get_global_id(0)] = sin(x[0]); }").k
+    local group, room = {}, kernel.work_group_size
+    for axis = 1, 3 do
+      group[axis] = math.random(math.min(room, 16))
+      room = room // group[axis]
+    end
+    kernel({ group[1], group[2], group[3], group = group }, cl.empty(16))
+  ]]
   for ending, status in pairs {
     [""] = 0,
     ["os.exit(3)"] = 3,
@@ -76,17 +86,8 @@ describe("a script that ends with work queued", function()
     ["error()"] = 1,
   } do
     it("keeps its own status after '" .. ending .. "'", function()
+      local folder <close> = support.folder { ["end.lua"] = SCRIPT .. ending }
       for run = 1, 2 do
-        -- A new constant each time, so that the driver is still compiling at the end.
-        local source = ("kernel void k(global float *x) { x[get_global_id(0)] = sin(%d.f); }"):format(
-          math.random(1 << 30) + os.time()
-        )
-        local folder <close> = support.folder {
-          ["end.lua"] = ('local cl = require "clua" cl.program(%q).k(4096, cl.empty(4096)) %s'):format(
-            source,
-            ending
-          ),
-        }
         local result = run == 1 and support.clua { "end.lua", cwd = folder.path }
           or stock_lua(folder, "end.lua")
         assert.equal(status, result.status, result.err)

@@ -96,7 +96,7 @@ describe("the prompt", function()
     terminal:enter("\16\16", "int[2] {0, 0}")
   end)
 
-  it("drops a line or stops Lua at Ctrl-C, and leaves an endless kernel at the second", function()
+  it("drops a line or stops Lua at Ctrl-C", function()
     local folder <close> = support.folder()
     local terminal <close> = open_terminal(folder)
     terminal:press("\3", "\n> ")
@@ -106,6 +106,15 @@ describe("the prompt", function()
     terminal:enter "flag = cl.zeros(1, 'int')"
     terminal:press("print(6 * 7) while true do end\r", "42")
     terminal:press("\3", "interrupted", "> ")
+    terminal:enter("flag", "int[1] {0}")
+  end)
+
+  it("leaves an endless kernel at the second Ctrl-C", function()
+    local folder <close> = support.folder()
+    local terminal <close> = open_terminal(folder)
+    terminal:press("print(6 * 7) while true do end\r", "42")
+    terminal:press("\3", "interrupted", "> ") -- which must not count as the first
+    terminal:enter "flag = cl.zeros(1, 'int')"
     terminal:enter "p = cl.program 'kernel void spin(volatile global int *x) { while (!*x); }'"
     terminal:enter("p.spin(1, { 1 }) print 'built'", "built\r")
     terminal:enter "print('process', require('clua.core').process_id())"

@@ -89,7 +89,11 @@ describe("cl.tune compares", function()
   end
 
   it("images of several formats with an image, an array or a table", function()
-    for _, channel_type in ipairs { "float", "unorm_int8", "snorm_int16" } do
+    local channel_types = { "float", "unorm_int8" }
+    if pcall(cl.image, { width = 1, height = 2, channel_type = "snorm_int16" }) then -- it is optional
+      table.insert(channel_types, "snorm_int16")
+    end
+    for _, channel_type in ipairs(channel_types) do
       local image = cl.image { width = 1, height = 2, channel_type = channel_type }
       local white = image:fill(0):copy():fill(1)
       for _, wanted in ipairs { white, white:read(), white:read():totable() } do

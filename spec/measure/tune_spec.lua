@@ -158,10 +158,12 @@ describe("cl.tune", function()
   end)
 
   it("tunes the example's matrix product", function()
-    local folder <close> = support.folder()
-    local result =
-      support.clua { support.root .. "/examples/tune.lua", "5", "128", cwd = folder.path }
-    assert.matches("gain: [%d.]+ x at 128 x 128", support.succeeds(result))
-    support.contains(result.err, "[1/", "(best)")
+    support.with_limits(0.5, function(seconds)
+      local folder <close> = support.folder()
+      local result =
+        support.clua { support.root .. "/examples/tune.lua", seconds, "128", cwd = folder.path }
+      assert.matches("gain: [%d.]+ x at 128 x 128", support.succeeds(result))
+      support.contains(result.err, "[1/", "(best)")
+    end)
   end)
 end)

@@ -127,9 +127,7 @@ describe("a search and its winner", function()
   end)
 
   it("hold for another precision only if the code does not take it from the context", function()
-    if not cl.default_context().device.extensions.cl_khr_fp64 then
-      pending "the device has no doubles"
-    end
+    cl.skip_unless "double"
     local double <close> = cl.context { precision = "double" }
     local options = { store = folder.path .. "/s.json", context = double }
     tune()

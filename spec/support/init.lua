@@ -89,7 +89,7 @@ end
 -- Runs an example from another folder, asserts that it succeeds quietly, and returns its output.
 function support.example(name)
   local result = support.clua { support.root .. "/examples/" .. name .. ".lua", cwd = "/" }
-  assert.equal("", result.err)
+  assert.equal("", (result.err:gsub("MESA: warning: [^\n]*\n", ""))) -- rusticl's own output
   return support.succeeds(result)
 end
 

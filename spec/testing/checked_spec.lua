@@ -221,14 +221,14 @@ describe("checked mode", function()
   end)
 
   it("lets a launch overtake a held one on an out-of-order queue", function()
-    if cl.default_context().device.platform ~= "Portable Computing Language" then
-      pending "a driver need not reorder, and only PoCL is known to"
-    end
     local gate, held, free = cl.user_event(), cl.zeros(1, "int"), cl.zeros(1, "int")
     local queue <close> = cl.queue { out_of_order = true }
     cl.finish()
     program.poke({ 1, queue = queue, wait = gate }, held, 0)
-    program.poke:enqueue({ 1, queue = queue }, free, 0):wait()
+    local overtaking = program.poke:enqueue({ 1, queue = queue }, free, 0)
+    if cl.default_context().device.platform == "Portable Computing Language" then
+      overtaking:wait() -- a driver need not reorder, and only PoCL is known to
+    end
     gate:complete()
     assert.same({ 7, 7 }, { held[1], free[1] })
   end)

@@ -195,7 +195,7 @@ describe("cl.for_all", function()
       local function holds(_, before)
         largest = math.max(largest, #before.x)
       end
-      assert.for_all(kernel, { group = 64, inputs = inputs, holds = holds, cases = 20 })
+      assert.for_all(kernel, { group = 32, inputs = inputs, holds = holds, cases = 20 })
       return largest
     end
     local function twice(size)
