@@ -157,6 +157,7 @@ describe("clua_open", function()
     end)
 
     it("sets the precision" .. suffix, function()
+      require("clua").skip_unless "double"
       local host <close> = Host.open { double = true, without_queue = without_queue }
       assert.equal("double", host:run "return cl.zeros(1).type")
     end)

@@ -1,4 +1,5 @@
 local Host = require "spec.host.support"
+local cl = require "clua"
 local support = require "spec.support"
 
 local SCALE = [[
@@ -163,6 +164,9 @@ describe("clua_pcall", function()
   end)
 
   it("orders an out-of-order queue", function()
+    if not require("clua.traits").of(cl.default_context()).has_out_of_order then
+      return pending "the device has no out-of-order queues"
+    end
     local host <close> = Host.open { queue_properties = Host.OUT_OF_ORDER }
     local SIZE = 1 << 21
     local x = host:share("x", SIZE)
@@ -278,6 +282,9 @@ describe("clua_to_mem", function()
   end)
 
   it("copies shared virtual memory, which ends with its array", function()
+    if not pcall(cl.svm, 1) then
+      return pending "the device has no shared virtual memory"
+    end
     local host <close> = Host.open()
     host:run "y = cl.svm(2, 'float'):assign { 1, 2 }"
     local memory = host:take("y").memory

@@ -2,6 +2,8 @@ return {
   {
     reason = "no doubles",
     specs = {
+      "clua_open sets the precision",
+      "clua_open sets the precision, without a queue",
       "the examples in docs/arrays.md",
       "the examples in docs/devices.md",
       "a search and its winner hold for another precision only if the code does not take it from the context",
@@ -10,10 +12,12 @@ return {
   {
     reason = "no shared virtual memory",
     specs = {
+      "clua_to_mem copies shared virtual memory, which ends with its array",
       "the examples in docs/memory.md",
       "cl.tune compares shared virtual memory that is reached through addresses",
     },
   },
+  { reason = "no out-of-order queues", specs = { "clua_pcall orders an out-of-order queue" } },
   {
     reason = "an endless loop ends",
     bug = "long_loop",
