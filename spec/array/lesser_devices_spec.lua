@@ -28,7 +28,7 @@ helpers.describe_on("no doubles", "arrays", function(ctx)
   it("give floats in place of doubles", function()
     assert.equal("float[5] {0.0, 0.5, 1.0, 1.5, 2.0}", tostring(ctx:arange(5, "long") / 2))
     assert.equal("float[2] {2.0, 3.0}", tostring(ctx:array({ { 1, 2 }, { 3, 4 } }):sum(1) * 0.5))
-    assert.equal("float[1] {-1.0}", tostring(ctx:ones(1, "ulong") + ctx:array { -2 }))
+    assert.equal("float[1] {-1.0}", tostring(ctx:ones(1, "ulong") + ctx:array({ -2 }, "long")))
     local longs = ctx:ones(1, "long")
     assert.same(
       { "float", "float", "cfloat" },
@@ -48,6 +48,10 @@ helpers.describe_on("no doubles", "arrays", function(ctx)
     fails(function()
       return (ctx:array { 1600000999 } % 1e3)[1]
     end, "1600000999 has more digits than a float")
+    assert.equal(-2, ctx:array({ 5, 7 }):dot { 1.0, -1.0 })
+    fails(function()
+      return ctx:array({ 1700000000, 1700000002 }):dot { 1.0, -1.0 }
+    end, "1700000002 has more digits than a float")
     fails(function()
       return ctx:ones(1) - 16777217
     end, "operand 2 of subtract has more digits than a float")
@@ -139,10 +143,10 @@ static floatN sloppy(floatN dividend, floatN divisor) {
   end
 
   -- Whole quotients and those just beside them, at every scale, and then the special values.
-  local function operands()
-    math.randomseed(13)
+  local function operands(seed)
+    math.randomseed(seed)
     local xs, ys = {}, {}
-    for index = 1, 4000 do
+    for index = 1, 500 do
       local whole = math.random(-1 << math.random(26), 1 << math.random(26))
       local scale = 2.0 ^ math.random(-120, 70)
       ys[index] = (math.random(2) * 2 - 3) * math.random(1 << math.random(24)) * scale
@@ -166,16 +170,24 @@ static floatN sloppy(floatN dividend, floatN divisor) {
     return (math.abs(quotient) < 0.5 and quotient or as_float(quotient)) // 1
   end
 
+  -- Returns how often the floor of the device's own division would have been wrong.
   local function check(ctx)
-    local xs, ys = operands()
-    local quotients, rests = {}, {}
-    for index, x in ipairs(xs) do
-      quotients[index], rests[index] = floor_quotient(x, ys[index]), as_float(x % ys[index])
+    local misled = 0
+    for seed = 1, 8 do
+      local xs, ys = operands(seed)
+      local results = helpers.apply_each({ "//", "%", "/" }, ctx:array(xs), ctx:array(ys))
+      local quotients, rests = {}, {}
+      for index, divided in ipairs(results["/"]:totable()) do
+        local x, y = xs[index], ys[index]
+        quotients[index], rests[index] = floor_quotient(x, y), as_float(x % y)
+        if math.abs(divided // 1 - quotients[index]) >= 1 then
+          misled = misled + 1
+        end
+      end
+      assert.all_equal(quotients, results["//"])
+      assert.all_equal(rests, results["%"])
     end
-    local results = helpers.apply_each({ "//", "%", "/" }, ctx:array(xs), ctx:array(ys))
-    assert.all_equal(quotients, results["//"])
-    assert.all_equal(rests, results["%"])
-    return results["/"]:totable(), quotients
+    return misled
   end
 
   it("are right on this device", function()
@@ -185,13 +197,6 @@ static floatN sloppy(floatN dividend, floatN divisor) {
   it("are right where division is 2.5 ulp off", function()
     local ctx <close> = helpers.stand_in "inexact division"
     local _ <close> = helpers.intercept_sources(with_sloppy_division)
-    local sloppy, right = check(ctx)
-    local misled = 0
-    for index = 1, 4000 do
-      if sloppy[index] // 1 ~= right[index] then
-        misled = misled + 1
-      end
-    end
-    assert.is_true(misled > 400, "the floor of the division should often be wrong")
+    assert.is_true(check(ctx) > 400, "the floor of the division should often be wrong")
   end)
 end)

@@ -171,6 +171,14 @@ end
 reductions.argmin = position_by(cl.minimum)
 reductions.argmax = position_by(cl.maximum)
 
+--- On a device without doubles, adding refuses an integer that a float would change. Multiplying
+--- would round it, and the sum might then cancel all the digits that were kept.
+---@param array clua.Array
+---@return clua.Array
+local function exactly_as_floats(array)
+  return types.is_integer(array.type) and array + 0.0 or array
+end
+
 --- The sum of products, in the precision of a sum. Nothing is conjugated.
 ---@param a clua.Array|table
 ---@param b clua.Array|table
@@ -190,7 +198,11 @@ function reductions.dot(a, b, axis)
     local wide = types.info[common].kind == "unsigned" and "ulong" or "long"
     return reductions.sum(a:astype(wide) * b, axis)
   end
-  local wide = types.for_products(a.type, b.type, types.widest_float(a.context))
+  local widest = types.widest_float(a.context)
+  local wide = types.for_products(a.type, b.type, widest)
+  if widest == "float" and types.is_inexact(a.type) ~= types.is_inexact(b.type) then
+    a, b = exactly_as_floats(a), exactly_as_floats(b)
+  end
   if wide == common then
     return reductions.sum(a * b, axis)
   end
