@@ -1,6 +1,7 @@
 -- The functions of clua/complex.h against the C library's, which computes in long double.
 local cl = require "clua"
 local support = require "spec.support"
+local traits = require "clua.traits"
 
 local library = assert(package.loadlib(support.build .. "/test_values.so", "luaopen_test_values"))()
 
@@ -202,10 +203,10 @@ for _, precision in ipairs(PRECISIONS) do
 
     for which, name in ipairs(NAMES) do
       it(name .. " agrees with the C library on special, extreme and random values", function()
-        local device = cl.default_context().device
-        local config = device[type_name == "cfloat" and "single_fp_config" or "double_fp_config"]
-        if not config.denorm then
-          return pending "the device lacks this precision, or its subnormal numbers"
+        if type_name == "cdouble" then
+          cl.skip_unless "double"
+        elseif not traits.of(cl.default_context()).has_subnormals then
+          return pending "needs subnormal floats"
         end
         apply = apply or cl.program(source_for(type_name)).apply
         math.randomseed(which)

@@ -1,6 +1,7 @@
 -- Values near each type's limits, against plain Lua. CLUA_ALL_TYPES=1 tries every pair of types.
 local cl = require "clua"
 local core = require "clua.core"
+local helpers = require "spec.array.helpers"
 local support = require "spec.support"
 
 local TYPES = {}
@@ -102,6 +103,7 @@ describe("comparisons are exact", function()
 
   for _, pair in ipairs(type_pairs "half,short int,float double,ulong long,half uint,char") do
     it(("between arrays of %s and %s"):format(table.unpack(pair)), function()
+      helpers.need_types(table.unpack(pair))
       local xs, ys = crossed(values_of(pair[1]), values_of(pair[2]))
       for index, bits in ipairs(compared(array_of(xs, pair[1]), array_of(ys, pair[2]))) do
         expect(compared_in_lua(xs[index], ys[index]), bits, xs[index], ys[index], "the order")
@@ -113,6 +115,7 @@ describe("comparisons are exact", function()
     local type = pair[1]
     if type == pair[2] then
       it(("between an array of %s and a Lua number, on either side"):format(type), function()
+        helpers.need_types(type)
         local xs = values_of(type)
         local array = array_of(xs, type):eval()
         for _, y in ipairs(NUMBERS) do
@@ -161,10 +164,6 @@ describe("comparisons are exact", function()
   end)
 end)
 
-local function operator(symbol)
-  return load(("local x, y = ... return x %s y"):format(symbol))
-end
-
 -- As a result of that type is rounded.
 local function rounded(number, type)
   local cell = cl.empty(1, type)
@@ -174,7 +173,7 @@ end
 
 -- A quotient that is computed in float and then rounded to half may be a step off.
 local function expect_results(symbol, result, xs, ys)
-  local apply, type = operator(symbol), result.type
+  local apply, type = helpers.operator(symbol), result.type
   for index, actual in ipairs(result:totable()) do
     local x, y = xs[index], ys[index] or ys[1]
     local expected = rounded(apply(x + 0.0, y + 0.0), type)
@@ -186,6 +185,7 @@ end
 
 describe("an integer operand is not rounded", function()
   it("in the results that once went wrong", function()
+    cl.skip_unless "double"
     local u = cl.array { 1700000000, 1700000002 }
     assert.equal("float[1] {999.0}", tostring(cl.array { 1600000999 } % 1e3))
     assert.equal("float[2] {-1.0, 1.0}", tostring(u - u:mean()))
@@ -198,10 +198,15 @@ describe("an integer operand is not rounded", function()
   for _, pair in ipairs(type_pairs "int,float half,ushort") do
     if is_integer(pair[1]) ~= is_integer(pair[2]) and pair[1] ~= "bool" and pair[2] ~= "bool" then
       it(("between arrays of %s and %s"):format(table.unpack(pair)), function()
+        local integer = is_integer(pair[1]) and pair[1] or pair[2]
+        helpers.need_types(
+          pair[1],
+          pair[2],
+          core.type_info(integer).size < 4 and "float" or "double"
+        )
         local xs, ys = crossed(values_of(pair[1]), values_of(pair[2]))
         local a, b = cl.array(xs, pair[1]), cl.array(ys, pair[2])
-        for _, symbol in ipairs { "-", "/", "%" } do
-          local result = operator(symbol)(a, b)
+        for symbol, result in pairs(helpers.apply_each({ "-", "/", "%" }, a, b)) do
           assert.equal(is_integer(pair[1]) and pair[2] or pair[1], result.type)
           expect_results(symbol, result, xs, ys)
         end
@@ -210,16 +215,18 @@ describe("an integer operand is not rounded", function()
   end
 
   it("beside a Lua float, which keeps its digits too", function()
+    cl.skip_unless "double"
     local xs = values_of "uint"
     local array = cl.array(xs, "uint")
-    for _, symbol in ipairs { "+", "*", "//" } do
-      for _, y in ipairs { 0.1, -4294967294.5, 1e3 } do
-        expect_results(symbol, operator(symbol)(array, y), xs, { y })
+    for _, y in ipairs { 0.1, -4294967294.5, 1e3 } do
+      for symbol, result in pairs(helpers.apply_each({ "+", "*", "//" }, array, y)) do
+        expect_results(symbol, result, xs, { y })
       end
     end
   end)
 
   it("for a math function, or beside a complex number", function()
+    cl.skip_unless "double"
     local n = cl.array { 1700000001 }
     assert.all_close({ math.sin(1700000001) }, n:sin())
     assert.same({ 24 }, cl.array({ (1 << 25) - 1 }):ilogb():totable())
@@ -230,13 +237,13 @@ describe("an integer operand is not rounded", function()
   it("between a ulong and a signed integer", function()
     local xs, ys = crossed(values_of "ulong", { 0, 1, -1, 7, -7, (1 << 53) + 1, -(1 << 53) })
     local a, b = cl.array(xs, "ulong"), cl.array(ys, "long")
-    for _, symbol in ipairs { "+", "-", "//", "%" } do
-      local apply = operator(symbol)
-      for index, actual in ipairs(apply(a, b):totable()) do
+    for symbol, result in pairs(helpers.apply_each({ "+", "-", "//", "%" }, a, b)) do
+      local apply = helpers.operator(symbol)
+      for index, actual in ipairs(result:totable()) do
         local x, y = xs[index], ys[index]
         local is_zero = y == 0 and symbol:find "[/%%]"
         if x < 1 << 62 then
-          expect(is_zero and 0 or apply(x, y) + 0.0, actual, x, y, symbol)
+          expect(is_zero and 0 or rounded(apply(x, y) + 0.0, result.type), actual, x, y, symbol)
         end
       end
     end
@@ -246,6 +253,7 @@ describe("an integer operand is not rounded", function()
   end)
 
   it("in a mean, a variance, a product or a histogram", function()
+    cl.skip_unless "double"
     local times = cl.array { { (1 << 60) + 1, (1 << 60) + 3 }, { (1 << 62) + 1, -(1 << 62) } }
     assert.same({ 1, 0.5 }, { times[1]:var(), times[2]:mean() })
     assert.same({ 1, 0.5 }, { times:var(2)[1], times:mean(2)[2] })
@@ -257,12 +265,14 @@ describe("an integer operand is not rounded", function()
   end)
 
   it("in a dot product", function()
+    cl.skip_unless "double"
     local times, signs = cl.array { 1700000000, 1700000002 }, cl.array { 1.0, -1.0 }
     assert.equal(-2, times:dot(signs))
     assert.equal("float[1] {-2.0}", tostring(signs:dot(times:reshape { 1, 2 }, 2)))
   end)
 
   it("in a compiled function, beside a Lua float or where it might have been a float", function()
+    cl.skip_unless "double"
     local function compute(results, times, floats, limit)
       for i = 1, #times do
         local time, float, row = times[i], floats[i], results[i]
@@ -282,6 +292,7 @@ describe("an integer operand is not rounded", function()
   end)
 
   it("in a compiled function, whose floats are short", function()
+    cl.skip_unless "double"
     local out, u = cl.zeros({ 2, 3 }, "float"), cl.array { 1700000000, 1700000999 }
     cl.kernel(function(results, times, mean)
       local i = cl.global_id(1)
@@ -297,6 +308,7 @@ describe("a double becomes a half in one rounding", function()
   local halves = { 2050, 65504, 2048, 2052, -2050, 2 ^ -24 }
 
   it("by astype, assign and a Lua kernel", function()
+    cl.skip_unless "double"
     local array = cl.array(doubles, "double")
     assert.same(halves, array:astype("half"):totable())
     assert.same(halves, cl.empty(6, "half"):assign(array):totable())
@@ -310,6 +322,7 @@ describe("a double becomes a half in one rounding", function()
   end)
 
   it("as the host rounds it, just beside every kind of tie", function()
+    cl.skip_unless "double"
     math.randomseed(12)
     local ties = {}
     for index = 1, 300 do

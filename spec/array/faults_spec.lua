@@ -1,6 +1,7 @@
 -- Deferred faults, as a plain script meets them: with checked mode off.
 local cl = require "clua"
 local core = require "clua.core"
+local helpers = require "spec.array.helpers"
 local support = require "spec.support"
 local fails = support.fails
 
@@ -49,6 +50,7 @@ describe("assigning a value that does not fit", function()
   } do
     local from, to, fitting, unfit, text = table.unpack(case)
     it(("is found at the very limit, in any lane, from %s to %s"):format(from, to), function()
+      helpers.need_types(from)
       local values, target = {}, cl.empty(37, to)
       for index = 1, #target do
         values[index] = fitting[index % #fitting + 1]
@@ -124,17 +126,24 @@ describe("a deferred fault is raised by", function()
     end, MESSAGE)
   end)
 
-  it("a wait on one queue, for a kernel on another, also one that is closed", function()
-    for _, out_of_order in ipairs { false, true } do
-      local side, out = cl.queue { out_of_order = out_of_order }, cl.zeros(2)
-      overrun({ 1, queue = side }, out, 3)
-      fails(cl.finish, MESSAGE)
-      overrun({ 1, queue = side }, out, 3)
-      side:close()
-      fails(cl.finish, MESSAGE)
-      cl.finish()
-    end
-  end)
+  for order, out_of_order in pairs { ["in order"] = false, ["out of order"] = true } do
+    it(
+      "a wait on one queue, for a kernel on another, also one that is closed, " .. order,
+      function()
+        local modes = cl.default_context().device.queue_properties
+        if out_of_order and not modes.out_of_order then
+          return pending "needs out-of-order queues"
+        end
+        local side, out = cl.queue { out_of_order = out_of_order }, cl.zeros(2)
+        overrun({ 1, queue = side }, out, 3)
+        fails(cl.finish, MESSAGE)
+        overrun({ 1, queue = side }, out, 3)
+        side:close()
+        fails(cl.finish, MESSAGE)
+        cl.finish()
+      end
+    )
+  end
 
   it("the first wait after its user event is set, and holds up no other queue", function()
     local start, out, other = cl.user_event(), cl.zeros(2), cl.zeros(2)

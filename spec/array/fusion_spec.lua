@@ -1,8 +1,31 @@
 local cl = require "clua"
+local helpers = require "spec.array.helpers"
 local support = require "spec.support"
+local traits = require "clua.traits"
 
 local function compiled(moved)
   return moved.builds + moved.cache_hits
+end
+
+local function transposes(ctx, type_names)
+  it("transposes large and odd shapes in tiles", function()
+    for _, type in ipairs(helpers.usable(type_names)) do
+      for _, shape in ipairs { { 512, 512 }, { 17, 131 }, { 3, 150, 19 } } do
+        local a = ctx:tabulate(shape, type, function(i, j, k)
+          return (i * 7 + j * 3 + (k or 0)) % 100
+        end)
+        assert.all_equal(a:transpose(), (a:transpose() + 0):eval())
+      end
+    end
+    local m = ctx:arange(512 * 512):reshape { 512, 512 }
+    local index = ctx:arange(512)
+    assert.all_equal(cl.add:outer(index, index) * 513, m:assign(m + m:transpose()))
+  end)
+
+  it("adds a matrix to its transpose", function()
+    local m, index = ctx:arange(600 * 600):reshape { 600, 600 }, ctx:arange(600)
+    assert.all_equal(cl.add:outer(index, index) * 601, m + m:transpose())
+  end)
 end
 
 describe("an expression", function()
@@ -105,19 +128,7 @@ describe("an expression", function()
     assert.same({ { 2, 5 }, { 5, 8 } }, m:assign(m + m:transpose()):totable())
   end)
 
-  it("transposes large and odd shapes in tiles", function()
-    for _, type in ipairs { "float", "uchar", "double" } do
-      for _, shape in ipairs { { 512, 512 }, { 17, 131 }, { 3, 150, 19 } } do
-        local a = cl.tabulate(shape, type, function(i, j, k)
-          return (i * 7 + j * 3 + (k or 0)) % 100
-        end)
-        assert.all_equal(a:transpose(), (a:transpose() + 0):eval())
-      end
-    end
-    local m = cl.arange(512 * 512):reshape { 512, 512 }
-    local index = cl.arange(512)
-    assert.all_equal(cl.add:outer(index, index) * 513, m:assign(m + m:transpose()))
-  end)
+  transposes(cl.default_context(), { "float", "uchar", "double" })
 
   it("adds 1,000 separate arrays with few builds and bounded memory", function()
     local ctx <close> = cl.context { memory_limit = 100 << 20 }
@@ -148,6 +159,9 @@ describe("an expression", function()
 
   it("reaches past 2^31 elements", function()
     local n = (1 << 31) + 77
+    if traits.of(cl.default_context()).max_allocation < n then
+      return pending "needs a buffer of over 2 GiB"
+    end
     local a = cl.ones(n, "uchar")
     a[n - 1] = 5
     assert.same({ n + 4, n - 1 }, { a:sum(), a:argmax() })
@@ -159,27 +173,26 @@ describe("an expression", function()
   end)
 end)
 
+helpers.describe_on("GPU kernels", "an expression", function(ctx)
+  transposes(ctx, { "float", "uchar", "double" })
+end)
+
+helpers.describe_on("small groups", "an expression", function(ctx)
+  transposes(ctx, { "int" })
+end)
+
 describe("generated kernels", function()
   it("run clean on Oclgrind", function()
     if not require("clua.core").stat "/usr/bin/oclgrind" then
       return pending "needs Oclgrind"
     end
-    local command =
-      { "test", "--sanitize", "spec/array/model_spec.lua", env = { CLUA_MODEL_PROGRAMS = "3" } }
+    local command = {
+      "test",
+      "--sanitize",
+      "--filter=model in random",
+      "spec/array/model_spec.lua",
+      env = { CLUA_MODEL_PROGRAMS = "3" },
+    }
     support.contains(support.succeeds(support.clua(command)), "3 passed")
-  end)
-end)
-
-describe("the other kind of device's kernels", function()
-  it("pass the specs of views and reductions too", function()
-    if os.getenv "CLUA_KERNEL_STYLE" or cl.default_context().device.type ~= "cpu" then
-      return pending "only a CPU can stand in"
-    end
-    local specs =
-      { "spec/array/reduce_spec.lua", "spec/array/model_spec.lua", "spec/array/fusion_spec.lua" }
-    local filters = { "--filter=model", "--filter=tiles", "--filter=awkward", "--filter=NaN" }
-    local command = table.move(filters, 1, 4, 5, { "test", table.unpack(specs) })
-    command.env = { CLUA_KERNEL_STYLE = "gpu", CLUA_MODEL_PROGRAMS = "3" }
-    support.contains(support.succeeds(support.clua(command)), "7 passed")
   end)
 end)

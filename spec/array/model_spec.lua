@@ -1,12 +1,21 @@
 -- Random programs of views, writes, launches, collections and expressions, beside a model that does
 -- each at once. In the model, a view is the list of the places that it shows in a plain table.
 local cl = require "clua"
+local helpers = require "spec.array.helpers"
 
 local PROGRAMS = tonumber(os.getenv "CLUA_MODEL_PROGRAMS") or 8
 local STEPS, SIDE = 60, 18
 
-local bump = cl.program([[kernel void bump(global int *x, global const int *by) {
-  x[get_global_id(0)] += by[get_global_id(0)] & 3; }]]).bump
+local BUMP = [[kernel void bump(global int *x, global const int *by) {
+  x[get_global_id(0)] += by[get_global_id(0)] & 3; }]]
+
+local bump_by_context = {}
+
+local function bump(x, by)
+  local context = x.context
+  bump_by_context[context] = bump_by_context[context] or context:program(BUMP).bump
+  bump_by_context[context](x.size, x, by)
+end
 
 local function int32(value)
   return (value + 0x80000000) % 0x100000000 - 0x80000000
@@ -133,7 +142,7 @@ local ACTIONS = {
   end,
   function(a, b)
     a, b = matched(a, b)
-    bump(a.array.size, a.array, b.array + 0)
+    bump(a.array, b.array + 0)
     write(
       a,
       combined(a, b, function(x, y)
@@ -154,20 +163,22 @@ local ACTIONS = {
   end,
 }
 
-local function random_array()
+local function random_array(context)
   local values = {}
   for index = 1, SIDE * SIDE do
     values[index] = math.random(-99, 99)
   end
-  return fresh(cl.array(values):reshape { SIDE, SIDE }, values)
+  return fresh(context:array(values):reshape { SIDE, SIDE }, values)
 end
 
-describe("arrays agree with an eager model", function()
-  for seed = 1, PROGRAMS do
+local function random_programs(context, count)
+  for seed = 1, count do
     it("in random program " .. seed, function()
       math.randomseed(seed)
-      local live =
-        { random_array(), random_array(), random_array(), random_array(), random_array() }
+      local live = {}
+      for index = 1, 5 do
+        live[index] = random_array(context)
+      end
       for _ = 1, STEPS do
         local made =
           ACTIONS[math.random(#ACTIONS)](live[math.random(#live)], live[math.random(#live)])
@@ -179,4 +190,12 @@ describe("arrays agree with an eager model", function()
       end
     end)
   end
+end
+
+describe("arrays agree with an eager model", function()
+  random_programs(cl.default_context(), PROGRAMS)
+end)
+
+helpers.describe_on("GPU kernels", "arrays agree with an eager model", function(context)
+  random_programs(context, 3)
 end)

@@ -1,9 +1,11 @@
 local cl = require "clua"
 local core = require "clua.core"
+local helpers = require "spec.array.helpers"
 local support = require "spec.support"
-local fails = support.fails
+local fails, operator = support.fails, helpers.operator
 
 local NAN = 0 / 0
+local WIDEST = cl.supports "double" and "double" or "float"
 
 local function wrap(value, type)
   local info = core.type_info(type)
@@ -32,10 +34,6 @@ local function pairs_of(values)
   return xs, ys
 end
 
-local function operator(symbol)
-  return load(("local x, y = ... return x %s y"):format(symbol))
-end
-
 describe("integer operators mean what they do in Lua, in the type's width:", function()
   for _, type in ipairs { "char", "ushort", "int", "long" } do
     it(type, function()
@@ -58,7 +56,9 @@ describe("integer operators mean what they do in Lua, in the type's width:", fun
         return wrap(value, type)
       end, values))
       local a, b = cl.array(xs, type), cl.array(ys, type)
-      for _, symbol in ipairs { "+", "*", "//", "%", "~", "<<", ">>" } do
+      for symbol, result in
+        pairs(helpers.apply_each({ "+", "*", "//", "%", "~", "<<", ">>" }, a, b))
+      do
         local apply = operator(symbol)
         local expected = map(function(x, y)
           if y == 0 and (symbol == "//" or symbol == "%") then
@@ -66,7 +66,7 @@ describe("integer operators mean what they do in Lua, in the type's width:", fun
           end
           return wrap(apply(symbol:find "[<>]" and x & (-1 >> (64 - bits)) or x, y), type)
         end, xs, ys)
-        assert.all_equal(expected, apply(a, b), symbol)
+        assert.all_equal(expected, result, symbol)
       end
       assert.all_equal(
         map(function(x)
@@ -82,9 +82,9 @@ describe("float operators", function()
   it("mean what they do in Lua", function()
     local xs, ys =
       pairs_of { 0.0, 1.0, -1.0, 2.0, 3.0, -7.5, 0.25, 11.0, math.huge, -math.huge, NAN }
-    local a, b = cl.array(xs, "double"), cl.array(ys, "double")
-    for _, symbol in ipairs { "-", "/", "//", "%", "^" } do
-      assert.all_close(map(operator(symbol), xs, ys), operator(symbol)(a, b), symbol)
+    local a, b = cl.array(xs, WIDEST), cl.array(ys, WIDEST)
+    for symbol, result in pairs(helpers.apply_each({ "-", "/", "//", "%", "^" }, a, b)) do
+      assert.all_close(map(operator(symbol), xs, ys), result, symbol)
     end
     assert.all_equal(map(operator "<=", xs, ys), a:le(b))
     assert.all_close(map(load "return (...) ^ 0.5", xs), a ^ 0.5)
@@ -99,6 +99,10 @@ describe("float operators", function()
       (cl.array { 7 } / 2)[1],
       (cl.array { 11 } ^ 2)[1],
     })
+  end)
+
+  it("give exact powers of 64-bit integers", function()
+    cl.skip_unless "double"
     assert.all_equal({ 3 ^ 30, 2 ^ 60, -125 }, cl.array({ 3, 2, -5 }, "long") ^ { 30, 60, 3 })
   end)
 
@@ -140,11 +144,11 @@ describe("float operators", function()
   end)
 
   it("work on complex numbers", function()
-    local a, b = cl.array({ { 17, -38 } }, "cdouble"), cl.complex(-135, 563)
+    local a, b = cl.array({ { 17, -38 } }, "c" .. WIDEST), cl.complex(-135, 563)
     assert.all_close({ { 19099 - 135, 14701 + 563 } }, a * b + b)
     assert.all_close(a, (a / b * b):log():exp())
     assert.all_close(a, a:sqrt() ^ 2)
-    local z = cl.array({ { 0.5, -0.25 } }, "cdouble")
+    local z = cl.array({ { 0.5, -0.25 } }, "c" .. WIDEST)
     assert.all_close(
       { { math.sin(0.5) * 1.0314130998795732, -math.cos(0.5) * 0.2526123168081683 } },
       z:sin()
@@ -159,24 +163,24 @@ describe("types", function()
     for sum, expected in pairs {
       ["uchar char"] = "short",
       ["uint int"] = "long",
-      ["ulong int"] = "double",
+      ["ulong int"] = WIDEST,
       ["uchar uint"] = "uint",
       ["long half"] = "half",
       ["bool bool"] = "int",
       ["bool uchar"] = "uchar",
-      ["double cfloat"] = "cdouble",
+      [WIDEST .. " cfloat"] = "c" .. WIDEST,
       ["half float"] = "float",
     } do
       assert.equal(
         expected,
-        (cl.empty(1, sum:match "^%S+") + cl.empty(1, sum:match "%S+$")).type,
+        (cl.zeros(1, sum:match "^%S+") + cl.zeros(1, sum:match "%S+$")).type,
         sum
       )
     end
     local function type_of(type, symbol, number)
-      return operator(symbol)(cl.empty(1, type), number).type
+      return operator(symbol)(cl.zeros(1, type), number).type
     end
-    assert.same({ "uchar", "half", "float", "double", "float", "double" }, {
+    assert.same({ "uchar", "half", "float", WIDEST, "float", WIDEST }, {
       type_of("uchar", "+", 1),
       type_of("half", "*", 0.5),
       type_of("int", "+", 0.5),
@@ -187,10 +191,15 @@ describe("types", function()
   end)
 
   it("convert with astype, to the nearest value that fits", function()
-    local x = cl.array { -1.9, 2.9, 1e10, NAN, 0 }
-    assert.same({ -1, 2, 2147483647, 0, 0 }, x:astype("int"):totable())
-    assert.same({ true, true, true, true, false }, x:astype("bool"):totable())
+    local x = cl.array { -1.9, 2.9, 1e10, 0 }
+    assert.same({ -1, 2, 2147483647, 0 }, x:astype("int"):totable())
+    assert.same({ true, true, true, false }, x:astype("bool"):totable())
     assert.same({ { 1, 2, 3 } }, cl.array({ { 1.5, 2.5, 3.5 } }, "float3"):astype("int3"):totable())
+  end)
+
+  it("convert NaN to 0, and to true", function()
+    local x = cl.array { NAN }
+    assert.same({ 0, true }, { x:astype("int")[1], x:astype("bool")[1] })
   end)
 
   it("compare a ulong with a signed integer exactly", function()
@@ -201,6 +210,7 @@ describe("types", function()
   end)
 
   it("keep a table's digits beside a double array", function()
+    cl.skip_unless "double"
     assert.all_equal({ 0.1 }, cl.zeros(1, "double") + { 0.1 })
   end)
 

@@ -1,25 +1,19 @@
 local cl = require "clua"
+local helpers = require "spec.array.helpers"
 local support = require "spec.support"
 
 local NAN = 0 / 0
 
-describe("a reduction", function()
+local function of_many_lengths(ctx)
   it("sums 1..n for awkward n", function()
     for _, n in ipairs { 1, 33, 250, 251, 252, 253, 254, 255, 256, 257, 258, 1027, 65537, 3000001 } do
-      assert.equal(n * (n + 1) // 2, cl.arange(1, n + 1):sum())
+      assert.equal(n * (n + 1) // 2, ctx:arange(1, n + 1):sum())
     end
-    assert.equal(526851, cl.add:reduce(cl.arange(1027)):item())
+    assert.equal(526851, cl.add:reduce(ctx:arange(1027)):item())
   end)
+end
 
-  it("keeps float sums accurate, also along an axis", function()
-    local N = 20000000
-    assert.equal(N, cl.ones(N):sum())
-    assert.all_equal({ N, N }, cl.ones({ N, 2 }):sum(1))
-    assert.all_equal({ N, N }, cl.ones({ 2, N }):sum(2))
-    assert.all_close(N * cl.array({ 0.1 })[1], cl.full(N, 0.1):sum(), { rtol = 1e-6 })
-    assert.equal(70000, cl.ones(70000, "half"):sum())
-  end)
-
+local function of_many_shapes(ctx)
   it("agrees with a model along every axis of many shapes", function()
     math.randomseed(8)
     local LENGTHS = { 1, 2, 3, 17, 33, 70, 300, 1100, 9001 }
@@ -31,27 +25,47 @@ describe("a reduction", function()
       local axis = math.random(3)
       local sums, kept = {}, { table.unpack(shape) }
       table.remove(kept, axis)
-      local a = cl.tabulate(shape, "int", function(...)
+      local a = ctx:tabulate(shape, "int", function(...)
         local index, value = { ... }, math.random(-1000, 1000)
         table.remove(index, axis)
         local place = (index[1] - 1) * kept[2] + index[2]
         sums[place] = (sums[place] or 0) + value
         return value
       end)
-      local expected = cl.array(sums):reshape(kept)
+      local expected = ctx:array(sums):reshape(kept)
       assert.all_equal(expected, a:sum(axis))
       assert.all_equal(expected:transpose(), a:transpose():sum(-axis))
     end
   end)
+end
 
+local function of_extremes(ctx)
   it("lets NaN win, and gives ties to the first index", function()
-    assert.all_equal(NAN, cl.array({ 1, NAN, 3 }):max())
-    assert.same({ 1, 2 }, { cl.array({ 2, 5, 2 }):argmin(), cl.array({ 1, NAN, 3, NAN }):argmax() })
-    assert.same({ 2, 1 }, cl.array({ { 1, 7, 7 }, { 9, 2, 9 } }):argmax(2):totable())
+    assert.all_equal(NAN, ctx:array({ 1, NAN, 3 }):max())
+    assert.same(
+      { 1, 2 },
+      { ctx:array({ 2, 5, 2 }):argmin(), ctx:array({ 1, NAN, 3, NAN }):argmax() }
+    )
+    assert.same({ 2, 1 }, ctx:array({ { 1, 7, 7 }, { 9, 2, 9 } }):argmax(2):totable())
     assert.same(
       { -5, 255 },
-      { cl.array({ -9, -5 }, "char"):max(), cl.array({ 255 }, "uchar"):min() }
+      { ctx:array({ -9, -5 }, "char"):max(), ctx:array({ 255 }, "uchar"):min() }
     )
+  end)
+end
+
+describe("a reduction", function()
+  of_many_lengths(cl.default_context())
+  of_many_shapes(cl.default_context())
+  of_extremes(cl.default_context())
+
+  it("keeps float sums accurate, also along an axis", function()
+    local N = 20000000
+    assert.equal(N, cl.ones(N):sum())
+    assert.all_equal({ N, N }, cl.ones({ N, 2 }):sum(1))
+    assert.all_equal({ N, N }, cl.ones({ 2, N }):sum(2))
+    assert.all_close(N * cl.array({ 0.1 })[1], cl.full(N, 0.1):sum(), { rtol = 1e-6 })
+    assert.equal(70000, cl.ones(70000, "half"):sum())
   end)
 
   it("of nothing gives the identity, or an error", function()
@@ -85,4 +99,31 @@ describe("a reduction", function()
     assert.equal(100 - 999, cl.subtract:reduce(cl.arange(1000):eq(0) * 99 + 1):item())
     assert.same({ { 3, 4 }, { 6, 8 } }, cl.multiply:outer({ 1, 2 }, { 3, 4 }):totable())
   end)
+end)
+
+helpers.describe_on("GPU kernels", "a reduction", function(ctx)
+  of_many_lengths(ctx)
+  of_many_shapes(ctx)
+  of_extremes(ctx)
+end)
+
+helpers.describe_on("small groups", "a reduction", function(ctx)
+  of_many_lengths(ctx)
+  of_many_shapes(ctx)
+end)
+
+helpers.describe_on("little local memory", "a reduction", of_many_lengths)
+
+describe("a reduction's groups", function()
+  for name, wanted in pairs { ["small groups"] = 4, ["little local memory"] = 32 } do
+    it("shrink for " .. name, function()
+      local ctx <close>, groups = helpers.stand_in(name), {}
+      local _ <close> = helpers.intercept_sources(function(source, group)
+        groups[#groups + 1] = group
+        return source
+      end)
+      assert.equal(4950, ctx:arange(100):sum())
+      assert.same({ wanted }, groups)
+    end)
+  end
 end)

@@ -1,0 +1,83 @@
+-- luacheck: no max line length
+return {
+  {
+    reason = "no doubles",
+    specs = {
+      "comparisons are exact between arrays of double and ulong",
+      "comparisons are exact between an array of double and a Lua number, on either side",
+      "an integer operand is not rounded in the results that once went wrong",
+      "an integer operand is not rounded between arrays of int and float",
+      "an integer operand is not rounded beside a Lua float, which keeps its digits too",
+      "an integer operand is not rounded for a math function, or beside a complex number",
+      "an integer operand is not rounded in a mean, a variance, a product or a histogram",
+      "an integer operand is not rounded in a dot product",
+      "an integer operand is not rounded in a compiled function, beside a Lua float or where it might have been a float",
+      "an integer operand is not rounded in a compiled function, whose floats are short",
+      "a double becomes a half in one rounding by astype, assign and a Lua kernel",
+      "a double becomes a half in one rounding as the host rounds it, just beside every kind of tie",
+      "assigning a value that does not fit is found at the very limit, in any lane, from double to float",
+      "assigning a value that does not fit is found at the very limit, in any lane, from cdouble to cfloat",
+      "float operators give exact powers of 64-bit integers",
+      "types keep a table's digits beside a double array",
+      "cdouble abs agrees with the C library on special, extreme and random values",
+      "cdouble arg agrees with the C library on special, extreme and random values",
+      "cdouble exp agrees with the C library on special, extreme and random values",
+      "cdouble log agrees with the C library on special, extreme and random values",
+      "cdouble sqrt agrees with the C library on special, extreme and random values",
+      "cdouble sin agrees with the C library on special, extreme and random values",
+      "cdouble cos agrees with the C library on special, extreme and random values",
+      "cdouble tan agrees with the C library on special, extreme and random values",
+      "cdouble sinh agrees with the C library on special, extreme and random values",
+      "cdouble cosh agrees with the C library on special, extreme and random values",
+      "cdouble tanh agrees with the C library on special, extreme and random values",
+      "cdouble mul agrees with the C library on special, extreme and random values",
+      "cdouble div agrees with the C library on special, extreme and random values",
+      "cdouble pow agrees with the C library on special, extreme and random values",
+    },
+  },
+  {
+    reason = "no subnormal floats",
+    specs = {
+      "cfloat abs agrees with the C library on special, extreme and random values",
+      "cfloat arg agrees with the C library on special, extreme and random values",
+      "cfloat exp agrees with the C library on special, extreme and random values",
+      "cfloat log agrees with the C library on special, extreme and random values",
+      "cfloat sqrt agrees with the C library on special, extreme and random values",
+      "cfloat sin agrees with the C library on special, extreme and random values",
+      "cfloat cos agrees with the C library on special, extreme and random values",
+      "cfloat tan agrees with the C library on special, extreme and random values",
+      "cfloat sinh agrees with the C library on special, extreme and random values",
+      "cfloat cosh agrees with the C library on special, extreme and random values",
+      "cfloat tanh agrees with the C library on special, extreme and random values",
+      "cfloat mul agrees with the C library on special, extreme and random values",
+      "cfloat div agrees with the C library on special, extreme and random values",
+      "cfloat pow agrees with the C library on special, extreme and random values",
+    },
+  },
+  {
+    reason = "no out-of-order queues",
+    specs = {
+      "a deferred fault is raised by a wait on one queue, for a kernel on another, also one that is closed, out of order",
+    },
+  },
+  {
+    reason = "no buffer of over 2 GiB",
+    specs = {
+      "an expression reaches past 2^31 elements",
+    },
+  },
+  {
+    reason = "NaN does not convert to 0",
+    bug = "saturated_nan",
+    specs = {
+      "types convert NaN to 0, and to true",
+    },
+  },
+  {
+    reason = "a buffer's memory is freed while a kernel uses it",
+    bug = "early_destructor",
+    specs = {
+      "an expression adds 1,000 separate arrays with few builds and bounded memory",
+    },
+  },
+}
