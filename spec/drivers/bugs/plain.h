@@ -5,7 +5,7 @@
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 300
-#define CL_USE_DEPRECATED_OPENCL_1_2_APIS
+#define CL_USE_DEPRECATED_OPENCL_1_2_APIS 1
 #include <CL/cl.h>
 #include <stdio.h>
 #include <stdlib.h>
