@@ -50,6 +50,8 @@ end
 local function build_as_is(context, sources)
   if #sources.headers > 0 and traits.of(context).takes_no_headers then
     sources = require("clua.program.inline").headers(sources)
+  elseif #sources.headers > 0 and #sources.units == 1 and traits.of(context).links_are_slow then
+    sources = require("clua.program.inline").where_harmless(sources)
   end
   local options = ARGUMENT_INFO .. " " .. sources.options
   if #sources.units == 1 and #sources.headers == 0 then

@@ -1,10 +1,11 @@
---- Writes headers into the text that includes them, for PoCL-Remote, which sends a server none.
+--- Writes headers into the text that includes them, for a driver that takes none, or would have to
+--- link slowly to take them.
 local check = require "clua.check"
 local tokens = require "clua.program.tokens"
 
 local inline = {}
 
-local LONGEST_TEXT = 64 << 20
+local LONGEST_TEXT, MODEST_TEXT = 64 << 20, 4 << 20
 local ENDS_BRANCH = { elif = true, elifdef = true, elifndef = true, ["else"] = true, endif = true }
 local TOO_DEEP =
   '#error "a remote device cannot take a header that includes itself again and again"'
@@ -13,7 +14,8 @@ local TOO_DEEP =
 ---@field headers table<string, string> by the name in quotes
 ---@field open table<string, true> the headers that are being written
 ---@field parts string[]
----@field size integer
+---@field room integer the bytes that may still be written
+---@field is_cut? boolean a header that includes itself was cut short
 
 --- A header that is reached from within itself is written once more, since its guard decides whether
 --- that counts, but without its own headers.
@@ -24,13 +26,7 @@ local function expand(state, text, is_repeat)
   local parts, position = state.parts, 1
   local file, offset = nil, 0 -- from the lines of the text to those of the file
   local function add(part)
-    parts[#parts + 1], state.size = part, state.size + #part + 16
-    if state.size > LONGEST_TEXT then
-      check.fail(
-        "with its headers written out for a remote device, the program is over %d MiB",
-        LONGEST_TEXT >> 20
-      )
-    end
+    parts[#parts + 1], state.room = part, state.room - #part - 16
   end
   for _, directive in ipairs(tokens.outline(text)) do
     local name = directive.subject --[[@as string]]
@@ -42,8 +38,9 @@ local function expand(state, text, is_repeat)
       add(text:sub(position, header and directive.from - 1 or directive.to))
       position = directive.to + 1
       if header and is_repeat then
+        state.is_cut = true
         add(TOO_DEEP)
-      elseif header then
+      elseif header and state.room >= 0 then
         local was_open = state.open[name]
         state.open[name] = true
         expand(state, header, was_open)
@@ -61,18 +58,42 @@ local function expand(state, text, is_repeat)
 end
 
 ---@param sources clua.Sources
----@return clua.Sources
-function inline.headers(sources)
-  local units, headers = {}, {}
+---@param room integer the most bytes for one unit
+---@return clua.Sources? nil if that is too little
+---@return boolean? is_cut
+local function write_out(sources, room)
+  local units, headers, is_cut = {}, {}, false
   for index, name in ipairs(sources.header_names) do
     headers['"' .. name .. '"'] = sources.headers[index]
   end
   for index, unit in ipairs(sources.units) do
-    local state = { headers = headers, open = {}, parts = {}, size = 0 }
+    local state = { headers = headers, open = {}, parts = {}, room = room }
     expand(state, unit)
-    units[index] = table.concat(state.parts)
+    if state.room < 0 then
+      return nil
+    end
+    units[index], is_cut = table.concat(state.parts), is_cut or state.is_cut
   end
-  return setmetatable({ units = units, headers = {}, header_names = {} }, { __index = sources })
+  local written = { units = units, headers = {}, header_names = {} }
+  return setmetatable(written, { __index = sources }), is_cut
+end
+
+---@param sources clua.Sources
+---@return clua.Sources
+function inline.headers(sources)
+  return write_out(sources, LONGEST_TEXT)
+    or check.fail(
+      "with its headers written out for a remote device, the program is over %d MiB",
+      LONGEST_TEXT >> 20
+    )
+end
+
+--- Leaves the sources as they are if writing the headers out could change them, or bloat them.
+---@param sources clua.Sources
+---@return clua.Sources
+function inline.where_harmless(sources)
+  local written, is_cut = write_out(sources, MODEST_TEXT)
+  return not is_cut and written or sources
 end
 
 return inline
