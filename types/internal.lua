@@ -21,6 +21,7 @@ local core = {}
 ---@class clua.Executable
 ---@field kernel_names? string separated by semicolons
 ---@field source? string
+---@field il? string
 ---@field build_log? string
 ---@field build_options? string
 ---@field build_status? string

@@ -65,7 +65,7 @@ function Program:kernel(name) end
 ---@return string[]
 function Program:kernels() end
 
---- The driver's binary.
+--- The driver's binary, followed by the kernels' signatures where it would lose them.
 ---@return string
 function Program:binary() end
 

@@ -39,6 +39,25 @@ local function check_il(context, il)
   end
 end
 
+---@param il string
+---@param executable clua.Executable
+local function read_parameters_from(il, executable)
+  local spirv, module = require "clua.program.spirv", nil
+  catalog.of(executable).without_driver = function(name)
+    module = module or spirv.read(il)
+    return spirv.parameters(module, name)
+  end
+end
+
+---@param name string
+local function refuse_bare_binary(name)
+  check.fail(
+    "the binary does not hold the parameters of kernel '%s', so its launches cannot be checked: "
+      .. "build the source, and store what program:binary() gives now",
+    name
+  )
+end
+
 ---@param context clua.Context
 ---@param description clua.ProgramDescription
 ---@return clua.Program
@@ -60,6 +79,10 @@ function binary.load(context, description)
     check.fail("%s cannot load the program (%s)\n%s", context.device.name, status, log)
   elseif kernels then
     catalog.restore(executable, kernels)
+  elseif description.il then
+    read_parameters_from(description.il, executable)
+  else
+    catalog.of(executable).without_driver = refuse_bare_binary
   end
   local program = wrap(context, executable --[[@as clua.Executable]], log)
   for name, meaning in pairs(description.types or {}) do
@@ -88,6 +111,8 @@ function binary.adopt(context, executable)
   if original then
     catalog.share(executable, original.executable)
     return programs.wrap(context, original.sources, executable, original.log)
+  elseif SPIRV_MAGIC[(executable.il or ""):sub(1, 4)] then
+    read_parameters_from(executable.il, executable)
   end
   return wrap(context, executable, executable.build_log, executable.source)
 end

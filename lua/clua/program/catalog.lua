@@ -9,10 +9,8 @@ local catalog = {}
 ---@class clua.Catalog
 ---@field driver_names table<string, string>
 ---@field parameters table<string, string> packed, of the kernels that have been read so far
+---@field without_driver? fun(name: string): clua.Parameter[] for when the driver does not know them
 ---@field private_bytes? table<string, integer> of one work item, once they have been estimated
-
---- So many bytes for each item fit a stack even in the largest group.
-catalog.LITTLE_PRIVATE_MEMORY = 1024
 
 local PARAMETER = "<zzzzz" -- name, type, address space, access and qualifiers
 local KERNEL = "<zzs4i8" -- name, the driver's name, parameters and private bytes
@@ -43,12 +41,27 @@ end
 
 ---@param executable clua.Executable
 ---@param name string
+---@return clua.Parameter[]
+local function ask_driver(executable, name)
+  local known = catalog.of(executable)
+  if not known.without_driver then
+    return core.parameters(executable, known.driver_names[name])
+  end
+  local has_answer, answer = pcall(core.parameters, executable, known.driver_names[name])
+  if not has_answer and tostring(answer):find "does not know the parameters" then
+    return known.without_driver(known.driver_names[name])
+  end
+  return has_answer and answer or error(answer, 0)
+end
+
+---@param executable clua.Executable
+---@param name string
 ---@return string
 local function packed_parameters(executable, name)
   local known = catalog.of(executable)
   if not known.parameters[name] then
     local parts = {}
-    for index, parameter in ipairs(core.parameters(executable, known.driver_names[name])) do
+    for index, parameter in ipairs(ask_driver(executable, name)) do
       parts[index] = PARAMETER:pack(
         parameter.name or ("argument" .. index), -- SPIR-V may leave names out
         parameter.type_name,

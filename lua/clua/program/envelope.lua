@@ -6,6 +6,9 @@ local core = require "clua.core"
 
 local envelope = {}
 
+--- So many bytes for each item fit the usual stack, even in the largest group.
+local LITTLE_PRIVATE_MEMORY = 1024
+
 local MARK = "\0clua catalog 1\0"
 local FOOTER = ("<I4c%dc%d"):format(#core.hash "", #MARK) -- the catalog's size, a checksum, the mark
 
@@ -14,7 +17,7 @@ local FOOTER = ("<I4c%dc%d"):format(#core.hash "", #MARK) -- the catalog's size,
 ---@return boolean
 local function stands_alone(program, binary)
   for _, bytes in pairs(catalog.of(program.executable).private_bytes or {}) do
-    if bytes > catalog.LITTLE_PRIVATE_MEMORY then
+    if bytes > LITTLE_PRIVATE_MEMORY then
       return false
     end
   end

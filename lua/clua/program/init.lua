@@ -230,8 +230,9 @@ end
 function programs.from_sources(context, gathered)
   local executable, log, status = build.cached(context, gathered, estimate_private_memory)
   if not executable then
-    local options = status:find "OPTIONS"
-        and (" with the options '%s'"):format(gathered.options:sub(2))
+    local may_be_options = status:find "OPTIONS"
+      or not require("clua.program.flags").read(gathered.options).are_known
+    local options = may_be_options and (" with the options '%s'"):format(gathered.options:sub(2))
       or ""
     check.fail("cannot build the program%s (%s):\n%s", options, status, tidy(log))
   end
@@ -258,7 +259,11 @@ end
 ---@return clua.Sources
 function programs.gather(context, description)
   check.value(context, "context", "the first argument of a context's method")
-  return sources.gather(checked(description), context.precision)
+  description = checked(description)
+  if description.precision == "double" and not traits.of(context).has_double then
+    check.fail('precision = "double" needs doubles, which %s lacks', context.device.name)
+  end
+  return sources.gather(description, context.precision)
 end
 
 --- Hexadecimal digits that change with what the program means, and not with its comments, layout or

@@ -1,11 +1,14 @@
 --- Estimates the private memory of one work item of each kernel, from the source. Some drivers put
 --- that of a whole group on one thread's stack and misreport its size, so launches need this.
-local catalog = require "clua.program.catalog"
 local check = require "clua.check"
 local layouts = require "clua.program.layouts"
 local survey = require "clua.program.survey"
 
 local private = {}
+
+--- With so many bytes in arrays, groups of a thousand items still fit the usual stack, so a closer
+--- estimate is worth no build.
+local SMALL_ARRAYS = 4096
 
 --- Added for a source that could not be read to its end.
 local UNREAD = 4096
@@ -44,7 +47,6 @@ local function totals_of(found)
   return by_name
 end
 
---- The exact size of small arrays is worth no build.
 ---@param found clua.Survey
 ---@param totals table<string, clua.Frame>
 ---@param kernels table<string, any>
@@ -52,12 +54,7 @@ end
 local function is_worth_asking(found, totals, kernels)
   for name in pairs(next(found.open) and kernels or {}) do
     local total = totals[name]
-    if
-      found.is_unsure
-      or not total
-      or total.has_guess
-      or total.array_bytes > catalog.LITTLE_PRIVATE_MEMORY
-    then
+    if found.is_unsure or not total or total.has_guess or total.array_bytes > SMALL_ARRAYS then
       return true
     end
   end
