@@ -55,7 +55,9 @@ describe("darktable's kernels", function()
   it("all compile unchanged, and are listed", function()
     local command, count = { "build" }, 0
     for _, name in ipairs(core.list_directory(support.darktable)) do
-      command[#command + 1] = name:find "%.cl$" and support.darktable .. "/" .. name or nil
+      if name:find "%.cl$" then
+        command[#command + 1] = support.darktable .. "/" .. name
+      end
     end
     local output = support.succeeds(support.clua(command))
     for _ in output:gmatch "%.cl:\n  [%w_]+%(" do
@@ -70,7 +72,7 @@ describe("darktable's kernels", function()
   end)
 
   it("blur an image as a model in Lua does", function()
-    local WIDTH, HEIGHT, BLOCK, k = 75, 50, 8, coefficients(3)
+    local WIDTH, HEIGHT, BLOCK, k = 75, 50, 4, coefficients(3)
     local program = cl.program { files = { support.darktable .. "/gaussian.cl" } }
     local image = cl.tabulate({ HEIGHT, WIDTH }, "float", function(y, x)
       return (x // 10 + y // 7) % 2 + x / 100

@@ -52,18 +52,28 @@ describe("a callback", function()
     assert.equal(api.CL_COMMAND_FILL_BUFFER, types[200])
   end)
 
+  local NEEDS_N = "kernel void k(global int *x) { *x = N; }"
+
+  it("of a build runs again when a failed program is built again", function()
+    local record, _, calls = recorder()
+    local program = made(api.clCreateProgramWithSource(raw.context, 1, NEEDS_N))
+    assert.equal(api.CL_BUILD_PROGRAM_FAILURE, api.clBuildProgram(program, 0, nil, "", record, 1))
+    check(api.clBuildProgram(program, 0, nil, "-DN=1", record, 2))
+    assert.same({ { program, 1 }, { program, 2 } }, calls)
+  end)
+
   it("of a build runs before the call returns, for a failure too, but not for a refusal", function()
     local record, _, calls = recorder()
-    local program = made(
-      api.clCreateProgramWithSource(raw.context, 1, "kernel void k(global int *x) { *x = N; }")
-    )
+    local program = made(api.clCreateProgramWithSource(raw.context, 1, NEEDS_N))
     assert.equal(api.CL_BUILD_PROGRAM_FAILURE, api.clBuildProgram(program, 0, nil, "", record, 1))
     assert.equal(
       api.CL_BUILD_ERROR,
       (check(api.clGetProgramBuildInfo(program, raw.device, api.CL_PROGRAM_BUILD_STATUS)))
     )
+    local failed = program
+    program = made(api.clCreateProgramWithSource(raw.context, 1, NEEDS_N))
     check(api.clBuildProgram(program, 0, nil, "-DN=1", record, 2))
-    assert.same({ { program, 1 }, { program, 2 } }, calls)
+    assert.same({ { failed, 1 }, { program, 2 } }, calls)
     local kernel <close> = made(api.clCreateKernel(program, "k"))
     assert.equal(
       api.CL_INVALID_OPERATION,

@@ -6,6 +6,19 @@ local support = require "spec.support"
 local api, made = cl.api, fixture.made
 local check = api.check
 
+local function gives_status_or_is_missing(name, ...)
+  local results = table.pack(pcall(api[name], ...))
+  if results[1] then
+    assert.equal("integer", math.type(results[2]) or math.type(results[results.n]), name)
+  else
+    support.contains(results[2], name .. " is not available on the platform")
+  end
+end
+
+local function has_shared_virtual_memory()
+  return (cl.default_context().device.svm_capabilities or {}).coarse_grain_buffer
+end
+
 describe("the raw API", function()
   local raw = fixture.open()
   local device, context, queue = raw.device, raw.context, raw.queue
@@ -169,12 +182,25 @@ describe("the raw API", function()
 
     it("run a Lua function as a native kernel", function()
       local x = raw.buffer("int", { 1, 2 })
-      local status = api.clEnqueueNativeKernel(queue, function(args, buffers)
+      if not cl.default_context().device.execution_capabilities.native_kernel then
+        gives_status_or_is_missing(
+          "clEnqueueNativeKernel",
+          queue,
+          type,
+          nil,
+          0,
+          0,
+          nil,
+          nil,
+          0,
+          nil
+        )
+        return pending "the device runs no native kernels"
+      end
+      check(api.clEnqueueNativeKernel(queue, function(args, buffers)
         buffers[0]:cast("int")[1] = args:cast("int")[0]
-      end, ("i4"):pack(9), 4, 1, { x }, nil, 0, nil)
-      local can = cl.default_context().device.execution_capabilities.native_kernel
-      assert.equal(can and 0 or api.CL_INVALID_OPERATION, status)
-      assert.same({ 1, can and 9 or 2 }, raw.read(x, "int", 2))
+      end, ("i4"):pack(9), 4, 1, { x }, nil, 0, nil))
+      assert.same({ 1, 9 }, raw.read(x, "int", 2))
     end)
   end)
 
@@ -460,6 +486,9 @@ describe("the raw API", function()
 
   describe("shared virtual memory", function()
     it("is filled, launched on, mapped and freed", function()
+      if not has_shared_virtual_memory() then
+        return pending "the device has no shared virtual memory"
+      end
       local memory = api.clSVMAlloc(context, api.CL_MEM_READ_WRITE, 16, 0):cast "float"
       local kernel, host = raw.kernel "scale", api.memory("float", 4)
       check(api.clEnqueueSVMMemFill(queue, memory, ("f"):pack(3), 4, 16, 0, nil))
@@ -504,6 +533,9 @@ describe("the raw API", function()
     end)
 
     it("is freed by a command, or by that command's callback", function()
+      if not has_shared_virtual_memory() then
+        return pending "the device has no shared virtual memory"
+      end
       local first, second = api.clSVMAlloc(context, 0, 8, 0), api.clSVMAlloc(context, 0, 8, 0)
       check(api.clEnqueueSVMFree(queue, 1, { first }, nil, nil, 0, nil))
       refuses("freed", first.bytes, first)
@@ -614,18 +646,22 @@ describe("the raw API", function()
       assert.equal(-5, (check(api.clGetEventInfo(unused, api.CL_EVENT_COMMAND_EXECUTION_STATUS))))
       assert.equal(api.CL_INVALID_OPERATION, api.clSetUserEventStatus(unused, api.CL_COMPLETE))
       check(api.clEnqueueMarkerWithWaitList(queue, 1, gate, nil))
-      if cl.default_context().device.version:find "PoCL" then
+      if require("clua.traits").of(cl.default_context()).failed_user_events_abort then
         refuses("PoCL cannot fail", api.clSetUserEventStatus, gate, -5)
       end
       check(api.clSetUserEventStatus(gate, api.CL_COMPLETE))
     end)
 
+    it("include making a program of an unknown built-in kernel", function()
+      gives_status_or_is_missing("clCreateProgramWithBuiltInKernels", context, 1, device, "none")
+    end)
+
     it("give an error or a status", function()
       local kernel, marker = raw.kernel "scale", check(api.clEnqueueMarker(queue))
-      assert.same(
-        { 0, 0 },
-        { api.clEnqueueWaitForEvents(queue, 1, marker), api.clEnqueueBarrier(queue) }
-      )
+      for _, call in ipairs { { "clEnqueueWaitForEvents", 1, marker }, { "clEnqueueBarrier" } } do
+        local is_there, status = pcall(api[call[1]], queue, table.unpack(call, 2))
+        assert(status == 0 or not is_there and status:find "is not available on the", status)
+      end
       local on_device = api.CL_QUEUE_ON_DEVICE | api.CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE
       local levels = {
         image_type = api.CL_MEM_OBJECT_IMAGE2D,
@@ -660,7 +696,6 @@ describe("the raw API", function()
           api.memory("size_t", 1),
         },
         { "clCreateProgramWithIL", context, "\3\2\35\7", 4 },
-        { "clCreateProgramWithBuiltInKernels", context, 1, device, "none" },
         { "clSetProgramSpecializationConstant", raw.program(), 1, 4, "abcd" },
         { "clSetProgramSpecializationConstant", unbuilt, 1, 0, "" },
         { "clSetProgramReleaseCallback", raw.program(), type },
@@ -668,13 +703,7 @@ describe("the raw API", function()
         { "clUnloadPlatformCompiler", platform },
         { "clUnloadCompiler" },
       } do
-        local results =
-          table.pack(pcall(api[call[1]], table.unpack(call, 2, call[8] and 8 or #call)))
-        if results[1] then
-          assert.equal("integer", math.type(results[2]) or math.type(results[results.n]), call[1])
-        else
-          support.contains(results[2], call[1] .. " is not available on the platform")
-        end
+        gives_status_or_is_missing(table.unpack(call, 1, call[8] and 8 or #call))
       end
       assert.is_nil(api.clGetExtensionFunctionAddressForPlatform(platform, "clNothing"))
     end)

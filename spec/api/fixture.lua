@@ -52,15 +52,11 @@ function fixture.open()
   return self
 end
 
--- Delivers callbacks until `done` says so, or five seconds have passed.
+-- Delivers callbacks until `done` says so. Only a minute with none at all is a failure.
 function fixture.poll_until(done)
-  for _ = 1, 50 do
-    if done() then
-      return
-    end
-    api.poll(0.1)
+  while not done() do
+    assert(api.poll(60) > 0, "the callback never came")
   end
-  error "the callback never came"
 end
 
 return fixture

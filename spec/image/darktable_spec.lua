@@ -8,7 +8,7 @@ describe("darktable's image kernel", function()
     return pending "needs darktable's kernels: set DARKTABLE_KERNELS"
   end
   local WIDTH, HEIGHT, RGGB = 37, 21, 0x94949494
-  local RANGE = { 48, 32, group = { 8, 8 } } -- larger than the picture, as in darktable
+  local RANGE = { 48, 32, group = { 8, 4 } } -- larger than the picture, as in darktable
   local CLOSE = { rtol = 1e-5, atol = 1e-5 }
   local basic
 

@@ -12,6 +12,13 @@ local program = cl.program [[
 WRITER(f, float4)
 WRITER(i, int4)
 WRITER(ui, uint4)
+// write_imagef may round a half towards zero instead, so this rounds first.
+kernel void write_half(write_only image2d_t image, global const float4 *colours) {
+  int x = get_global_id(0);
+  ushort4 bits;
+  vstore_half4_rte(colours[x], 0, (half *)&bits);
+  write_imagef(image, (int2)(x, 0), vload_half4(0, (half *)&bits));
+}
 ]]
 
 -- stylua: ignore
@@ -40,6 +47,18 @@ local function colours_for(suffix)
   return colours
 end
 
+-- OpenCL prefers that a normalised channel stores NaN as 0, as clua does, but leaves kernels free.
+local function without_nan(colours)
+  local copies = {}
+  for index, colour in ipairs(colours) do
+    copies[index] = {}
+    for channel, value in ipairs(colour) do
+      copies[index][channel] = value == value and value or 0
+    end
+  end
+  return copies
+end
+
 describe("image:fill", function()
   it("rounds to the nearest step", function()
     local image = cl.image { width = 1, channel_type = "unorm_int8" }
@@ -63,7 +82,9 @@ describe("image:fill", function()
         local channel = channel_type == "half_float" and ({ r = 1, a = 4 })[order]
         options.order = channel and "rgba" or order
         local written <close> = cl.image(options)
-        program["write_" .. suffix]({ #colours, group = 1 }, written, colours)
+        local given = channel_type:find "norm" and without_nan(colours) or colours
+        local writer = channel_type == "half_float" and "write_half" or "write_" .. suffix
+        program[writer]({ #colours, group = 1 }, written, given)
         for x, colour in ipairs(colours) do
           filled:fill(colour, { origin = { x, 1 }, size = { 1, 1 } })
         end

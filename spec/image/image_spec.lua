@@ -98,6 +98,12 @@ describe("an image", function()
     end)
   end
 
+  it("of kind 1d_array keeps each layer", function()
+    local layers = { { 1, 2, 3 }, { 4, 5, 6 } }
+    local image = cl.image(cl.array(layers, "float"), { kind = "1d_array" })
+    assert.same(layers, image:read():totable())
+  end)
+
   it("takes its kind and format from the array", function()
     for expected, array in pairs {
       ["1d, 7, r float"] = cl.zeros(7, "float"),

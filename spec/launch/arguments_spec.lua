@@ -2,12 +2,15 @@ local cl = require "clua"
 local support = require "spec.support"
 local fails = support.fails
 
-local program = cl.program [[
+-- A type of 8 bytes that the device has.
+local WIDE = cl.supports "double" and "double" or "long"
+
+local SOURCE = [[
 typedef float single;
-typedef const double twice;
+typedef const WIDE twice;
 typedef global unsigned short *shorts;
 typedef enum { OFF, ON } mode;
-kernel void scalars(global double *out, float k, int n, uchar c) { out[0] = k; out[1] = n; out[2] = c; }
+kernel void scalars(global WIDE *out, float k, int n, uchar c) { out[0] = k; out[1] = n; out[2] = c; }
 kernel void typedefs(global single *out, single a, twice b, shorts s, mode m) { out[0] = a; out[1] = b; s[0] = m; }
 kernel void vectors(global const float3 *in, global float *out, int4 v) { out[0] = in[1].x + v.w; }
 kernel void fours(global int4 *v) { v[get_global_id(0)] = v[get_global_id(0)].wzyx; }
@@ -23,6 +26,7 @@ kernel __attribute__((reqd_work_group_size(4, 1, 1))) void reverse(global int *x
     x[get_global_id(0)] = shared[3 - get_local_id(0)];
 }
 kernel void nothing() {}]]
+local program = cl.program { source = SOURCE, defines = { WIDE = WIDE } }
 
 local function refuses(kernel, arguments, ...)
   fails(function()
@@ -31,7 +35,7 @@ local function refuses(kernel, arguments, ...)
 end
 
 describe("a launch", function()
-  local out = cl.zeros(3, "double")
+  local out = cl.zeros(3, WIDE)
 
   it("converts numbers to the declared types", function()
     assert.equal(0, select("#", program.scalars(1, out, 3, -4.0, 255)))
@@ -54,20 +58,20 @@ describe("a launch", function()
   end)
 
   it("resolves typedefs", function()
-    local singles, shorts = { 0, 0 }, { 0 }
-    program.typedefs(1, singles, 1.5, 1.5, shorts, 1)
-    assert.same({ { 1.5, 1.5 }, { 1 } }, { singles, shorts })
+    local singles, shorts, b = { 0, 0 }, { 0 }, WIDE == "double" and 1.5 or 3
+    program.typedefs(1, singles, 1.5, b, shorts, 1)
+    assert.same({ { 1.5, b }, { 1 } }, { singles, shorts })
     refuses(
       program.typedefs,
       { 1, out, 0, 0, shorts, 0 },
-      "expected an array of float, got an array of double"
+      "expected an array of float, got an array of " .. WIDE
     )
     refuses(program.typedefs, { 1, singles, 0, 0, { -1 }, 0 }, "does not fit ushort")
   end)
 
   it("counts its arguments every time", function()
     program.scalars(1, out, 1, 1, 1)
-    local signature = "scalars(global double* out, float k, int n, uchar c)"
+    local signature = ("scalars(global %s* out, float k, int n, uchar c)"):format(WIDE)
     refuses(program.scalars, { 1, out, 1, 1 }, "4 arguments, got a range and 3", signature)
     refuses(program.scalars, { 1, out, 1, 1, 1, 1 }, signature)
     refuses(program.nothing, {}, "takes a range")

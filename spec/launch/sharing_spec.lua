@@ -227,6 +227,13 @@ for _, mode in ipairs { "checked", "unchecked" } do
       fails(function()
         program.by_address({ 1, svm = { x } }, x[{ { 1, 4, 2 } }], x.svm_address)
       end, "argument 1", "option svm")
+    end)
+
+    it("shared virtual memory cannot overlap a sub-buffer of it", function()
+      if not cl.default_context().device.svm_capabilities.coarse_grain_buffer then
+        return pending "the device has no shared virtual memory"
+      end
+      local x = cl.svm(4, "int")
       refuses(program.both, x, sub_buffer(x, 0, 8))
     end)
 

@@ -114,10 +114,13 @@ describe("a program", function()
 
   it("takes defines of every kind, and keeps them to their line", function()
     local source =
-      "#ifndef OFF\nkernel void get(global double *out) { out[0] = ON + TWICE(N) + X + sizeof(TEXT); }\n#endif"
+      "#ifndef OFF\nkernel void get(global real *out) { out[0] = ON + TWICE(N) + X + sizeof(TEXT); }\n#endif"
     local defines =
       { ON = true, OFF = false, N = -3, X = 0.1, ["TWICE(a)"] = "(2 * a)", TEXT = '"a /* b"' }
-    assert.equal(-5 + 0.1 + 7, result_of({ source = source, defines = defines }, "double"))
+    defines.real = cl.supports "double" and "double" or "float"
+    local error_allowed = cl.supports "double" and 0 or 1e-6
+    local result = result_of({ source = source, defines = defines }, defines.real)
+    assert.near(-5 + 0.1 + 7, result, error_allowed)
     for _, value in ipairs { "1\n#undef X", "1 \\", "1 /*" } do
       fails(function()
         cl.program { source = GET, defines = { VALUE = value } }
@@ -128,8 +131,17 @@ describe("a program", function()
   it("defines vfloat by its precision, unless it declares its own", function()
     local source = "#define VALUE sizeof(vfloat4)\n" .. GET
     assert.equal(16, result_of(source))
-    assert.equal(32, result_of { source = source, precision = "double" })
+    if cl.supports "double" then
+      assert.equal(32, result_of { source = source, precision = "double" })
+    end
     assert.equal(8, result_of("typedef short4 vfloat4;\n" .. source))
+  end)
+
+  it("names a device that has no doubles for its precision", function()
+    local context <close> = require("clua.traits").override(cl.context(), { has_double = false })
+    fails(function()
+      context:program { source = GET, precision = "double" }
+    end, "build_spec.lua:", "needs doubles", context.device.name)
   end)
 
   it("takes no comment, string or use for a declaration of vfloat", function()
@@ -139,6 +151,7 @@ describe("a program", function()
   end)
 
   it("holds its own vfloat to its precision", function()
+    cl.skip_unless "double"
     local own =
       "#ifdef CLUA_DOUBLE\ntypedef double vfloat;\n#else\ntypedef float vfloat, other;\n#endif\n"
     local source = "#define VALUE sizeof(vfloat) + sizeof(vfloat2)\n" .. GET

@@ -48,10 +48,10 @@ describe("the disk cache", function()
         if os.getenv "FORGETS" then
           core.parameters = error
         end
-        local head = "typedef short n; int two(void);"
+        local head = "typedef short n; uint two(void);"
         local linked = cl.program { link = true, source = {
           head .. "kernel void add(global n *a, const global n *restrict b) { *a += *b * two(); }",
-          "int two(void) { return 2; }" } }
+          "uint two(void) { return 2; }" } }
         local x = cl.array({ 1, 2, 3 }, "short")
         linked.add(1, x[{ { 2, 3 } }], x)
         cl.kernel(function(a) a[3] = 7 end)(1, x)

@@ -103,9 +103,11 @@ describe("an include", function()
   end)
 
   it("of a macro may be named after the precision", function()
+    local precision = cl.supports "double" and "double" or "single"
     local source = "#define S(x) #x\n#define NAME(x) S(x.h)\n#include NAME(vfloat)" .. GET
     local headers = { ["float.h"] = HEADERS["a.h"], ["double.h"] = HEADERS["b.h"] }
-    assert.equal(2, result_of { source = source, headers = headers, precision = "double" })
+    local result = result_of { source = source, headers = headers, precision = precision }
+    assert.equal(precision == "double" and 2 or 1, result)
   end)
 
   it("of a macro is refused where its definition cannot be followed", function()
