@@ -53,7 +53,7 @@ describe("darktable's kernels", function()
   end
 
   it("all compile unchanged, and are listed", function()
-    local command, count = { "build" }, 0
+    local command, count = { "build", env = { CLUA_CACHE_DIR = "" } }, 0
     for _, name in ipairs(core.list_directory(support.darktable)) do
       if name:find "%.cl$" then
         command[#command + 1] = support.darktable .. "/" .. name

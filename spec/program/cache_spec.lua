@@ -55,13 +55,35 @@ describe("the disk cache", function()
         local x = cl.array({ 1, 2, 3 }, "short")
         linked.add(1, x[{ { 2, 3 } }], x)
         cl.kernel(function(a) a[3] = 7 end)(1, x)
-        cl.wrap(linked.add.handle)(1, x, x)
-        print(linked.add.signature, table.unpack(x:totable()))
+        local handle = linked.handle
+        linked = nil
+        collectgarbage()
+        local add = cl.wrap(cl.wrap(handle).add.handle)
+        add(1, x, x)
+        print(add.signature, table.unpack(x:totable()))
         io.write(cl.stats().builds)]],
     }
     local expected = "add(global n* a, global const n* b)\t3\t4\t7\n"
     support.contains(run(folder), expected)
     assert.equal(expected .. "0", run(folder, { FORGETS = "yes" }))
+  end)
+
+  it("waits longer for a slow binary the more kernels it has", function()
+    local cl = require "clua"
+    local folder <close> = support.folder()
+    local cache = require "clua.program.cache"
+    local context <close> =
+      require("clua.traits").override(cl.context(), { binaries_are_slow = true })
+    cache.folder_override = folder.path
+    finally(function()
+      cache.folder_override = nil
+    end)
+    local source, hits = ("abcde"):gsub(".", "kernel void %0(int n) {}"), {}
+    for use = 1, 4 do
+      assert.equal("e(int n)", context:program(source).e.signature)
+      hits[use] = context:stats().cache_hits
+    end
+    assert.same({ 0, 0, 0, 1 }, hits)
   end)
 
   it("has another key for a device with other extensions", function()

@@ -113,6 +113,32 @@ describe("the estimate of private memory", function()
     assert_about(4096, { source = kernel("int t[N];", choice) })
   end)
 
+  it("ends, whatever is made of a source", function()
+    math.randomseed(13)
+    local pieces = {}
+    for piece in
+      ([[
+      typedef struct S { int a [ 4 ] , * b ; } T ; enum { A = 1 << 3 , B } ; union const local
+      void f ( T t ) { char c [ sizeof ( T ) / A ? 1.5f : - 'a' ] = { [ 1 ... 2 ] = "s" } ; k ( ) ; }
+      __attribute__ ( ( aligned ( 0 ) , vector_size ( 8 ) ) ) __typeof__ ( t . a ) -> % ~ M M( @
+      `#if `#ifdef__X `#else `#elif `#endif `#define_M `#define_M(x) `#undef_M ` defined
+    ]]):gmatch "%S+"
+    do
+      pieces[#pieces + 1] = piece:find "^`" and piece:gsub("_", " ", 1):gsub("`", "\n") or piece
+    end
+    for _ = 1, 500 do
+      local words, at = {}, 1
+      for index = 1, math.random(120) do
+        at = math.random(5) == 1 and math.random(#pieces) or at % #pieces + 1
+        words[index] = pieces[at]
+      end
+      local text = table.concat(words, " ")
+      local gathered = { units = { text }, headers = {}, header_names = {}, options = "" }
+      local has_ended, problem = pcall(survey.read, gathered, {})
+      assert(has_ended, ("%s in: %s"):format(problem, text))
+    end
+  end)
+
   it("gives the sizes that the compiler gives, for random types and expressions", function()
     math.randomseed(13)
     local function pick(list)

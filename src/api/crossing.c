@@ -121,11 +121,23 @@ static void push_handle_of(lua_State *L, Object *object) {
     }
 }
 
+/* Keeps the first argument alive as long as the handle on top. Only clua's objects know the source
+ * and the signatures of a program from the cache, and cl.wrap needs them. */
+static void keep_with_handle(lua_State *L) {
+    static const char key;
+    push_weak_table(L, &key, "k");
+    lua_pushvalue(L, -2);
+    lua_pushvalue(L, 1);
+    lua_rawset(L, -3);
+    lua_pop(L, 1);
+}
+
 /* The getter `handle` of every class that has one. */
 static int get_handle(lua_State *L) {
     Object *object = object_test_any(L, 1);
     if (!object || !object->open) fail_expected(L, 1, "an open clua object");
     push_handle_of(L, object);
+    if (object->kind == &program_class || object->kind == &kernel_class) keep_with_handle(L);
     if (((const Handle *)lua_touserdata(L, -1))->kind != MEM) return 1;
     bool has_origin = push_origin(L, -1);
     lua_pop(L, 1);

@@ -107,10 +107,15 @@ function binary.adopt(context, executable)
     check.fail "only a program that has been built can be wrapped"
   end
   -- One of clua's own programs may have come from the cache, with no source and no parameters.
-  local original = programs.state_around(executable)
-  if original then
-    catalog.share(executable, original.executable)
-    return programs.wrap(context, original.sources, executable, original.log)
+  local original, sources = programs.find_original(executable)
+  if original and sources then
+    catalog.share(executable, original)
+    return programs.wrap(
+      context,
+      sources,
+      executable,
+      executable.build_log:match "^%s*(.*%S)" or ""
+    )
   elseif SPIRV_MAGIC[(executable.il or ""):sub(1, 4)] then
     read_parameters_from(executable.il, executable)
   end

@@ -71,13 +71,18 @@ function programs.driver_names(program)
   return catalog.of(programs.state_of(program).executable).driver_names
 end
 
---- The state of an open program around the same program of the driver's, if there is one.
+--- Keyed by the executable, which a raw handle can keep alive after its program is gone.
+---@type table<clua.Executable, clua.Sources>
+local origins = setmetatable({}, { __mode = "k" })
+
+--- Finds an open executable that clua has around the same program of the driver's.
 ---@param executable clua.Executable
----@return clua.ProgramState?
-function programs.state_around(executable)
-  for _, state in pairs(states) do
-    if not state.closed and state.executable:is_same_as(executable) then
-      return state
+---@return clua.Executable?
+---@return clua.Sources?
+function programs.find_original(executable)
+  for original, gathered in pairs(origins) do
+    if select(2, core.class_of(original)) and original:is_same_as(executable) then
+      return original, gathered
     end
   end
   return nil
@@ -207,6 +212,7 @@ end
 ---@return clua.Program
 function programs.wrap(context, gathered, executable, log)
   local program = setmetatable({}, metatable)
+  origins[executable] = gathered
   states[program] = {
     context = context,
     executable = executable,

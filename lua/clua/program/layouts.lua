@@ -60,7 +60,7 @@ local TYPEOF = set_of "typeof __typeof __typeof__"
 local function vector_of(element, lanes)
   lanes = lanes == 3 and 4 or lanes
   local size = element.size * lanes
-  return { size = size, alignment = size, lanes = lanes, element = element }
+  return { size = size, alignment = math.max(size, 1), lanes = lanes, element = element }
 end
 
 ---@type table<string, clua.CType>
@@ -315,7 +315,7 @@ function Reader:specifiers(position)
       seen[SHARED[word] and "shared" or word] = true
     elseif BUILT_IN[word] then
       named = not (word == "int" and not may_name and type) and BUILT_IN[word] or nil -- short int
-    elseif may_name and self:starts_type(position) then
+    elseif may_name and self.scope[word] and self.scope[word].is_type then
       named = self.scope[word].type
     elseif may_name and not type and tokens.is_word(word) then
       named = OPAQUE -- an image, an event or an atomic
