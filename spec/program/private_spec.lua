@@ -41,6 +41,7 @@ describe("the estimate of private memory", function()
         { 4096, "char t[sizeof(S) * sizeof *out];", "typedef struct { int4 a[64]; } S;" },
         { 4096, "int t[sizeof T / sizeof T[0]];", "constant long T[1024] = { 1 };" },
         { 4096, "char t[sizeof(((S *)0)->a)];", "typedef struct { int a[1024], b[9]; } S;" },
+        { 4096, "global float *p = 0; __typeof__(*p + 1) t[1024];" },
         { 4096, "int t[] = { 1, [1022] = 2, 3 };" },
         { 4096, "int *p = (int[1024]){ 0 };" },
         { 4096, "__typeof__(*out + 1) t[(int)(1.5 * 683)];" },

@@ -159,16 +159,12 @@ local function with_offsets(kernel)
   do
     local executable, log = require("clua.program.build").cached(kernel.context, extended)
     if executable then
-      offset_kernels[kernel] = core.kernel(
-        executable,
-        "clua_offset",
-        {
-          name = kernel.name,
-          signature = kernel.signature,
-          parameters = parameters,
-          private_bytes = programs.private_bytes(kernel),
-        }
-      )
+      offset_kernels[kernel] = core.kernel(executable, "clua_offset", {
+        name = kernel.name,
+        signature = kernel.signature,
+        parameters = parameters,
+        private_bytes = programs.private_bytes(kernel),
+      })
       return offset_kernels[kernel]
     end
     problem = log

@@ -124,7 +124,12 @@ end
 local function entry_for(context, executable, log, uses)
   local kernels = #check.sorted_keys(catalog.of(executable).driver_names)
   local is_worth_it = not traits.of(context).binaries_are_slow or kernels <= uses * KERNELS_PER_USE
-  return ENTRY:pack(uses + 1, log, catalog.pack(executable), is_worth_it and executable:binary() or "")
+  return ENTRY:pack(
+    uses + 1,
+    log,
+    catalog.pack(executable),
+    is_worth_it and executable:binary() or ""
+  )
 end
 
 ---@param context clua.Context

@@ -310,7 +310,8 @@ function Reader:specifiers(position)
       named = self:type_at(after + 1)
         or select(2, constants.evaluate(self, after + 1, self.closers[after] - 1))
         or BUILT_IN.long16
-      after = self.closers[after] + 1
+      -- The result of arithmetic has lost the address space of its operands.
+      named, after = varied(named, { is_shared = false }), self.closers[after] + 1
     elseif QUALIFIERS[word] or SHARED[word] or word == preprocess.OR then
       seen[SHARED[word] and "shared" or word] = true
     elseif BUILT_IN[word] then
