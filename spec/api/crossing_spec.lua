@@ -45,6 +45,44 @@ describe("object.handle", function()
     assert.same({ 5, { 11, 12, 13 }, { 21, 22, 23 } }, { a[2], earlier:totable(), later:totable() })
   end)
 
+  it("orders a raw queue after clua's work that a user event holds", function()
+    local buffer, host, gate = cl.buffer "old", api.memory("uchar", 1), cl.user_event()
+    local handle, side = buffer.handle, cl.queue()
+    local unknown = made(api.clCreateCommandQueue(context.handle, context.device.handle, 0))
+    side:write(buffer, "new", { wait = gate })
+    local read = check(api.clEnqueueReadBuffer(unknown, handle, false, 0, 1, host, 0, nil))
+    check(api.clFlush(unknown))
+    cl.buffer(1 << 24):fill(0):bytes(1, 1) -- time for a read that is not held
+    gate:complete()
+    check(api.clWaitForEvents(1, { read }))
+    assert.equal("n", string.char(host[0]))
+  end)
+
+  it("lets clua refuse to wait behind a raw user event", function()
+    local small <close> = cl.context { memory_limit = 8 << 20 }
+    local side, gate = small:queue(), made(api.clCreateUserEvent(small.handle))
+    check(api.clEnqueueBarrierWithWaitList(side.handle, 1, { gate }))
+    for _ = 1, 4 do -- the pool would wait for the queues, to get these back
+      small:buffer(3 << 20, { access = "read_only" }):fill(1):close()
+    end
+    support.fails(function()
+      side:finish()
+    end, "this would wait for ever")
+    check(api.clSetUserEventStatus(gate, api.CL_COMPLETE))
+    side:finish()
+  end)
+
+  it("copies between a buffer and a raw sub-buffer that overlaps it", function()
+    local whole = cl.buffer(("abcd"):rep(2048))
+    local region = { origin = 4096, size = 4 }
+    local type = api.CL_BUFFER_CREATE_TYPE_REGION
+    local part = cl.wrap(made(api.clCreateSubBuffer(whole.handle, 0, type, region)))
+    part:copy(whole, 4098)
+    assert.equal("aabcd", whole:bytes(4097, 4101))
+    context.queue:copy(part, whole, { to = 4098 })
+    assert.equal("aaabc", whole:bytes(4097, 4101))
+  end)
+
   it("orders raw commands on any queue after clua's work", function()
     local a, host = cl.zeros(1 << 20, "int"), api.memory("int", 1)
     local handle, side = a.handle, cl.queue()

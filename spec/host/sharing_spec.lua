@@ -57,6 +57,31 @@ for _, call in ipairs { "clua_pcall", "lua_pcall" } do
       assert.equal("float[4] {2.0, 3.0, 4.0, 5.0}", host:run "return tostring(y)")
     end)
 
+    it("are read and written whatever their flags for the host's access", function()
+      local api = require("clua").api
+      for _, flag in ipairs { "READ_ONLY", "WRITE_ONLY", "NO_ACCESS" } do
+        host:share("limited", { 1, 2, 3, 4 }, api["CL_MEM_HOST_" .. flag])
+        assert.equal(3, host:run "limited[2] = 20; return limited[3]")
+        assert.equal(40, host:run "scale(4, limited, 2); return limited[2]")
+      end
+      support.fails(function()
+        host:run "limited:map()"
+      end, "CL_MEM_HOST_ flag")
+    end)
+
+    it("reach a script's own queue after the host's latest work", function()
+      local COUNT = 1 << 22
+      local large = host:share("large", COUNT)
+      local read = "return (('f'):unpack(side:read(large[{ { #large, #large } }]):bytes()))"
+      host:run "side = require('clua').queue()"
+      for round = 1, 3 do
+        for step = 1, 4 do
+          host:fill(large, COUNT, round * step)
+        end
+        assert.equal(round * 4, host:run(read))
+      end
+    end)
+
     it("are one memory when pushed twice", function()
       host:push("square", x, "float", 2, 2)
       assert.equal(4, host:run "y = x + 1; square[{2, 1}] = 30; return y[3]")

@@ -82,6 +82,28 @@ describe("a program from", function()
     end, "binary_spec.lua", "cannot load the program (CL_INVALID_BINARY)")
   end)
 
+  it("a binary of a program that was built for several devices runs", function()
+    local script = [[
+      local cl = require "clua"
+      local api, devices = cl.api, cl.devices()
+      local handles = {}
+      for _, device in ipairs(devices) do
+        if device.platform == cl.default_context().device.platform then
+          handles[#handles + 1] = device.handle
+        end
+      end
+      local context = api.clCreateContext(nil, #handles, handles)
+      local source = "kernel void k(global int *x) { *x = 7; }"
+      local raw = api.clCreateProgramWithSource(context, 1, { source })
+      api.check(api.clBuildProgram(raw, 0, nil, "-cl-kernel-arg-info"))
+      local program, x = cl.wrap(raw), { 0 }
+      program.context:program({ binary = program:binary() }).k(1, x)
+      print(x[1])
+    ]]
+    local result = support.clua { "-e", script, env = { POCL_DEVICES = "pthread basic" } }
+    assert.equal("7\n", support.succeeds(result))
+  end)
+
   it("something else is refused", function()
     for expected, description in pairs {
       ["bytes of a SPIR-V module"] = { il = "kernel void k() {}" },

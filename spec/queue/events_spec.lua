@@ -118,6 +118,52 @@ describe("queues and events:", function()
     assert.same({ 4, 7 }, { x[1], y[1] })
   end)
 
+  it("never hangs on a marker that the driver puts behind a held command", function()
+    local queue, gate = cl.queue { out_of_order = true }, cl.user_event()
+    local free = queue:marker()
+    queue:read(cl.buffer(4), { wait = gate })
+    local known, marker = traits.of(cl.default_context()), queue:marker { wait = free }
+    if known.markers_wait_for_all or not known.has_out_of_order then
+      refuses(NEVER, marker.wait, marker)
+    end
+    gate:complete()
+    assert.equal("complete", marker:wait().status)
+  end)
+
+  it("new memory is not held up by the queue that last used it", function()
+    local context <close> = cl.context()
+    local queue, gate, old = context:queue(), context:user_event(), context:buffer(3)
+    queue:write(old, "old"):wait()
+    old:close()
+    queue:barrier { wait = gate }
+    assert.equal("new", context:buffer("new"):bytes())
+    gate:complete()
+  end)
+
+  it("a profile leaves out the commands that are held", function()
+    local queue, gate, x = cl.queue(), cl.user_event(), cl.buffer(4)
+    local profile <close> = require("clua.core").profile()
+    queue:write(x, "free")
+    queue:read(x, { wait = gate })
+    local commands = profile:take()
+    gate:complete()
+    assert.same({ "upload" }, { commands[#commands].name })
+  end)
+
+  it("an event's queue stays open, though the collector had condemned it", function()
+    local queue, event
+    collectgarbage "stop"
+    event = cl.queue():marker()
+    setmetatable({}, {
+      __gc = function()
+        queue = event.queue
+      end,
+    })
+    collectgarbage "restart"
+    collectgarbage()
+    assert.equal("complete", queue:marker():wait().status)
+  end)
+
   it("takes no old user event for a later one", function()
     local queue, other, reached = cl.queue(), cl.queue(), {}
     for index = 1, 200 do

@@ -195,6 +195,7 @@ static int invoke(lua_State *L) {
     call.memory_mask = call.result_mask = 0;
     call.subject = call.queue = NULL;
     call.result = 0;
+    call.blockers = (Blockers){0};
     call.function = entry->function;
     call.address = entry->address;
     call.mailbox = *entry->mailbox;
@@ -213,6 +214,7 @@ static int invoke(lua_State *L) {
     if (call.function->body) call.function->body(L, &call);
     else call_driver(&call);
     if (!call.blocks) keep_memory(&call);
+    if (call.blockers.slots && call_status(&call) == CL_SUCCESS) note_crossed_blockers(L, &call);
     push_results(L, &call, below);
     if (mailbox_has_mail(call.mailbox)) mailbox_deliver(L, call.mailbox);
     return lua_gettop(L) - below;

@@ -82,6 +82,7 @@ struct Call {
     unsigned memory_mask, result_mask; /* by position */
     const void *subject;               /* the first handle */
     Handle *queue;
+    Blockers blockers; /* the unset user events in its wait list */
     Word result;
     Word words[MOST_PARAMETERS];
     int index[MOST_PARAMETERS]; /* on the Lua stack */
@@ -145,6 +146,8 @@ bool platform_has(const void *subject, size_t slot);
 
 /* crossing.c: orders the call after high-level work on the memory object at `index`. */
 void order_crossed_memory(lua_State *L, const Call *call, int index);
+/* After a command with blockers was queued: has the high level refuse to wait behind it. */
+void note_crossed_blockers(lua_State *L, const Call *call);
 void crossing_open(lua_State *L);
 
 /* callbacks.c */

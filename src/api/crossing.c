@@ -1,4 +1,6 @@
 /* Between the two levels: `object.handle` and cl.wrap. Each side holds references of its own. */
+#include <CL/cl_icd.h>
+
 #include "api/call.h"
 #include "base/modules.h"
 #include "image/image.h"
@@ -41,17 +43,40 @@ static Block *block_of(const Object *origin) {
                                         : ((const Array *)origin)->storage->block;
 }
 
+/* For when the host cannot wait for the block's last use, which may be behind a user event. */
+static void hold_unknown_queue(lua_State *L, cl_command_queue unknown, const Block *block) {
+    Receipt reached = {0};
+    submit(L, &(Command){COMMAND_MARKER, block->last_use.queue,
+                         .action = "order work between queues", .receipt = &reached});
+    event_flush(reached.event);
+    cl_int status = clEnqueueBarrierWithWaitList(unknown, 1, &reached.event, NULL);
+    receipt_clear(&reached);
+    check_status(L, status, "order work between queues");
+}
+
 /* clua cannot follow a queue that it does not know, so that one starts after clua's work. */
 void order_crossed_memory(lua_State *L, const Call *call, int index) {
     const Object *origin = push_origin(L, index);
     Block *block = origin ? block_of(origin) : NULL;
     if (block && !block->context->closed) {
         Queue *known = queue_find(block->context, call->queue->pointer);
+        bool is_pending = receipt_is_pending(&block->last_use);
         if (known) submit_hand_over(L, known, block);
-        else if (receipt_is_pending(&block->last_use) && !user_events_block(block->context->handle))
-            queue_finish(block->last_use.queue);
+        else if (is_pending && user_events_block(block->context->handle))
+            hold_unknown_queue(L, call->queue->pointer, block);
+        else if (is_pending) queue_finish(block->last_use.queue);
     }
     lua_pop(L, 1);
+}
+
+void note_crossed_blockers(lua_State *L, const Call *call) {
+    bool is_barrier =
+        call->function->slot == offsetof(cl_icd_dispatch, clEnqueueWaitForEvents) ||
+        call->function->slot == offsetof(cl_icd_dispatch, clEnqueueBarrierWithWaitList);
+    for (Context *context = state_get(L)->contexts; context; context = context->next) {
+        Queue *known = queue_find(context, call->queue->pointer);
+        if (known) queue_note_blockers(known, call->blockers, is_barrier);
+    }
 }
 
 static void push_sub_buffer(lua_State *L, const Array *memory, const Block *block) {

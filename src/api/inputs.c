@@ -50,7 +50,8 @@ static inline Handle *read_handle(lua_State *L, Call *call, int position, int in
     if (!call->subject) call->subject = handle->pointer;
     if (kind == QUEUE) call->queue = handle;
     if (call->queue && kind == MEM && handle->crossed) order_crossed_memory(L, call, index);
-    if (call->queue && kind == EVENT && handle->user) user_event_await(handle->user);
+    if (call->queue && kind == EVENT && handle->user)
+        blockers_add(&call->blockers, user_event_await(handle->user));
     return handle;
 }
 

@@ -54,6 +54,8 @@ void shared_lend(Shared *shared) {
         move_to(&shared->lent, storage);
         Block *block = storage->block;
         if (block->ownership != SHARED || block_is_mapped(block)) continue;
+        /* One last use cannot stand for both the host's queue and the script's. */
+        if (block->last_use.queue != storage->context->queue) continue;
         /* The host may have queued work on it since it was last lent. */
         host_view_discard(block);
         queue_note_use(block->last_use.queue, block);

@@ -117,9 +117,10 @@ static int copy(lua_State *L) {
         fail(L, "the target belongs to another context");
     Range to = check_at(L, target, 3, from.size);
     Block *into = storage_write(L, target->storage), *out_of = storage_read(L, source->storage);
-    if (into == out_of) { /* OpenCL refuses ranges that overlap */
-        out_of = array_push_bytes(L, array_context(source), from.size)->storage->block;
-        block_copy(L, out_of, 0, into, from.offset, from.size);
+    if (blocks_share_buffer(into, out_of)) { /* OpenCL refuses ranges that overlap */
+        Block *between = array_push_bytes(L, array_context(source), from.size)->storage->block;
+        block_copy(L, between, 0, out_of, from.offset, from.size);
+        out_of = between;
         from.offset = 0;
     }
     block_copy(L, into, to.offset, out_of, from.offset, from.size);

@@ -147,6 +147,7 @@ static int push_mapping(lua_State *L) {
 /* Saves a copy where the rows lie one after the other. Returns false where they do not. */
 static bool push_through_mapping(lua_State *L, const Image *image, const Region *region) {
     Block *block = image->block;
+    if (block_denies_host(block, false)) return false;
     size_t size = image_bytes(image, region->size);
     Command map = {COMMAND_MAP,
                    block->context->queue,
@@ -208,7 +209,8 @@ static void write_string(lua_State *L, const Image *image, const Command *comman
     const char *bytes = lua_tolstring(L, 2, &size);
     require_size(L, image, &region, size);
     bool may_block = command->queue == context->queue && !command->wait.count;
-    if (!may_block || (size >= WORTH_A_BUFFER && !context->traits.shares_memory)) {
+    if (!may_block || block_denies_host(image->block, true) ||
+        (size >= WORTH_A_BUFFER && !context->traits.shares_memory)) {
         const Array *array = array_push_bytes(L, context, size);
         block_write(L, array->storage->block, 0, size, bytes);
         copy_from_buffer(L, image, &region, array, command);

@@ -117,7 +117,8 @@ static bool overlaps_another(const Check *self, const GuardedCopy *copy) {
 static void make_copies(lua_State *L, Check *self, Command *launch) {
     for (GuardedCopy *copy = self->copies; copy < self->copies + self->copy_count; copy++) {
         if (overlaps_another(self, copy)) continue;
-        copy->needs_snapshot = self->is_postponed || block_is_exposed(copy->source);
+        copy->needs_snapshot = self->is_postponed || block_is_exposed(copy->source) ||
+                               block_denies_host(copy->source, false);
         copy->wants_guard_pages = self->context->state->owns_signals && !self->is_postponed;
         guarded_copy_make(L, copy, launch->queue);
         if (self->context->state->simulated && !self->is_postponed)
@@ -147,7 +148,13 @@ static void watch_guard_pages(Check *self) {
     if (self->watched) guard_pages_watch(self->watched);
 }
 
-/* Queues the kernel, the copies back, and a marker after them all. */
+static void copy_receipt(lua_State *L, Receipt *copy, Receipt original) {
+    check_status(L, clRetainEvent(original.event), PREPARE);
+    *copy = original;
+}
+
+/* Queues the kernel and then each copy back, so that the last one ends the launch. A marker might
+ * wait for unrelated work too. */
 static void run(lua_State *L, Check *self, Command *launch) {
     Receipt *users_receipt = launch->receipt;
     bind_memory(L, self, true);
@@ -155,18 +162,10 @@ static void run(lua_State *L, Check *self, Command *launch) {
     launch->receipt = &self->ran;
     submit(L, launch);
     bind_memory(L, self, false);
+    copy_receipt(L, &self->end, self->ran);
     for (int i = 0; i < self->copy_count; i++)
-        guarded_copy_write_back(L, &self->copies[i], launch->queue);
-    submit(L, &(Command){COMMAND_MARKER,
-                         launch->queue,
-                         {1, &self->ran.event, self->ran.blockers},
-                         PREPARE,
-                         .receipt = &self->end,
-                         .uses = launch->uses,
-                         .use_count = launch->use_count});
-    if (!users_receipt) return;
-    check_status(L, clRetainEvent(self->ran.event), PREPARE);
-    *users_receipt = self->ran;
+        guarded_copy_write_back(L, &self->copies[i], &self->end);
+    if (users_receipt) copy_receipt(L, users_receipt, self->ran);
 }
 
 /* Pushes a message if the launch did wrong. Oclgrind's comes first, because it has a line. */

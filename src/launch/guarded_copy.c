@@ -86,9 +86,12 @@ void guarded_copy_make(lua_State *L, GuardedCopy *copy, Queue *queue) {
     if (copy->snapshot) copy_data(L, queue, source, place_in(copy->snapshot, 0), copy->size);
 }
 
-void guarded_copy_write_back(lua_State *L, const GuardedCopy *copy, Queue *queue) {
-    if (!copy->whole || !copy->writable) return;
-    copy_data(L, queue, place_in(copy->whole, copy->margin), place_in(copy->source, 0), copy->size);
+void guarded_copy_write_back(lua_State *L, const GuardedCopy *copy, Receipt *last) {
+    if (!copy->whole || !copy->writable || !copy->size) return;
+    submit(L, &(Command){COMMAND_COPY, last->queue, .wait = {1, &last->event, last->blockers},
+                         .action = "copy back the argument of a checked launch", .receipt = last,
+                         .source = place_in(copy->whole, copy->margin),
+                         .target = place_in(copy->source, 0), .bytes = copy->size});
 }
 
 void guarded_copy_release(GuardedCopy *copy) {

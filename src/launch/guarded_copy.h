@@ -28,7 +28,9 @@ typedef struct GuardedCopy {
 void guarded_copy_make(lua_State *L, GuardedCopy *copy, Queue *queue);
 
 /* The rest accept a copy that was never made. */
-void guarded_copy_write_back(lua_State *L, const GuardedCopy *copy, Queue *queue);
+
+/* Queues the copy back after `last`, and makes that its receipt. */
+void guarded_copy_write_back(lua_State *L, const GuardedCopy *copy, Receipt *last);
 
 /* Once the kernel is done: pushes what it did wrong and returns true, or pushes nothing. */
 bool guarded_copy_push_fault(lua_State *L, const GuardedCopy *copy);

@@ -88,7 +88,7 @@ int queue_copy(lua_State *L) {
                     .region = size};
     to = box_in(storage_write(L, target->storage), to);
     copy.source = box_in(storage_read(L, source->storage), from);
-    if (copy.source.memory == to.memory) { /* OpenCL refuses ranges that overlap */
+    if (blocks_share_buffer(copy.source.block, to.block)) { /* OpenCL refuses ranges that overlap */
         copy.target = box_in(array_push_bytes(L, context, bytes)->storage->block,
                              (Place){.row = size[0], .slice = size[0] * size[1]});
         submit(L, &copy);

@@ -20,6 +20,7 @@ static Command check_command(lua_State *L, int options) {
 /* The event's `result` is the host's side. */
 static void transfer_later(lua_State *L, Command *command, Place device, Event *event,
                            bool writes) {
+    block_require_host_access(L, device.block, writes);
     Place host = place_on_host(event->result->data);
     command->source = writes ? host : device;
     command->target = writes ? device : host;

@@ -33,3 +33,14 @@ Extent memory_extent(cl_mem memory) {
     clGetMemObjectInfo(memory, CL_MEM_OFFSET, sizeof extent.offset, &extent.offset, NULL);
     return extent;
 }
+
+bool blocks_share_buffer(const Block *a, const Block *b) {
+    return a == b || (block_has_other_holders(a) && block_has_other_holders(b) &&
+                      memory_extent(a->memory).root == memory_extent(b->memory).root);
+}
+
+void block_require_host_access(lua_State *L, const Block *block, bool writes) {
+    if (block_denies_host(block, writes))
+        fail(L, "the buffer's CL_MEM_HOST_ flag does not let the host %s it directly",
+             writes ? "write" : "read");
+}

@@ -28,6 +28,7 @@ typedef struct Block {
     size_t capacity; /* the bytes counted against the limit */
     uint64_t serial; /* never repeats in a context, unlike `memory` */
     Ownership ownership;
+    cl_mem_flags host_limits; /* the CL_MEM_HOST_ flags that someone else made it with */
     Receipt last_use;
     struct HostView *view;
     /* While there is a view: gives the device the host's writes, before a command on the block. */
@@ -50,6 +51,15 @@ static inline bool block_is_exposed(const Block *block) {
 static inline bool block_has_other_holders(const Block *block) {
     return block->ownership != OWNED && block->ownership != FIXED;
 }
+
+static inline bool block_denies_host(const Block *block, bool writes) {
+    return block->host_limits & ~(writes ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY);
+}
+
+void block_require_host_access(lua_State *L, const Block *block, bool writes);
+
+/* Whether the two lie in one buffer, so that OpenCL may refuse a copy between them. */
+bool blocks_share_buffer(const Block *a, const Block *b);
 
 /* How kernels may use a buffer or an image, as the option `access` spells it. */
 cl_mem_flags access_option(lua_State *L, int options);

@@ -15,9 +15,9 @@ static cl_int enqueue_barrier(const Queue *queue, WaitList wait, cl_event *event
     return status;
 }
 
-static void find_corner(const Place *place, size_t corner[3]) {
+static void find_corner(const Place *place, const size_t region[3], size_t corner[3]) {
     size_t row = max_size(place->row, 1), in_slice = place->offset;
-    corner[2] = place->slice ? place->offset / place->slice : 0;
+    corner[2] = region[2] > 1 ? place->offset / place->slice : 0; /* OpenCL wants 0 in 2D */
     in_slice -= corner[2] * place->slice;
     corner[0] = in_slice % row;
     corner[1] = in_slice / row;
@@ -49,10 +49,21 @@ static cl_int enqueue_copy(const Command *command, WaitList wait, cl_event *even
         return clEnqueueCopyBuffer(queue, from->memory, to->memory, from->offset, to->offset,
                                    command->bytes, AFTER);
     size_t from_corner[3], to_corner[3];
-    find_corner(from, from_corner);
-    find_corner(to, to_corner);
+    find_corner(from, region, from_corner);
+    find_corner(to, region, to_corner);
     return clEnqueueCopyBufferRect(queue, from->memory, to->memory, from_corner, to_corner, region,
                                    from->row, from->slice, to->row, to->slice, AFTER);
+}
+
+/* Under OpenCL 1.2 a blocking write may return once it has taken the bytes, before it has run. */
+static cl_int write_and_wait(const Command *command, WaitList wait, cl_event *event) {
+    cl_event done;
+    cl_int status = enqueue_copy(command, wait, &done);
+    if (status != CL_SUCCESS) return status;
+    status = clWaitForEvents(1, &done);
+    if (event && status == CL_SUCCESS) *event = done;
+    else clReleaseEvent(done);
+    return status;
 }
 
 static cl_int enqueue_map(Command *command, WaitList wait, cl_event *event) {
@@ -78,7 +89,9 @@ cl_int command_enqueue(Command *command, WaitList wait, cl_event *event) {
         return clEnqueueNDRangeKernel(queue, command->kernel, grid->dimensions,
                                       grid->has_offset ? grid->offset : NULL, grid->global,
                                       grid->has_group ? grid->group : NULL, AFTER);
-    case COMMAND_COPY: return enqueue_copy(command, wait, event);
+    case COMMAND_COPY:
+        if (command->waits && command->source.host) return write_and_wait(command, wait, event);
+        return enqueue_copy(command, wait, event);
     case COMMAND_FILL:
         return clEnqueueFillBuffer(queue, target->memory, command->source.host,
                                    command->pattern_size, target->offset, command->bytes, AFTER);

@@ -8,9 +8,8 @@
 
 void block_write(lua_State *L, Block *block, size_t offset, size_t size, const void *source) {
     if (!size) return;
-    bool through_view = block_is_exposed(block)
-                            ? block_is_mapped(block)
-                            : block->view || block->context->traits.shares_memory;
+    bool through_view =
+        block_is_exposed(block) ? block_is_mapped(block) : block->view || block_maps_freely(block);
     if (through_view) {
         memcpy(block_host(L, block, offset, size, HOST_OVERWRITE), source, size);
         return;

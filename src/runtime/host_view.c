@@ -58,7 +58,9 @@ static void attach(Block *block, HostView *view) {
 static void map_block(lua_State *L, Block *block, HostAccess access) {
     static const cl_map_flags flags[] = {CL_MAP_READ, CL_MAP_READ | CL_MAP_WRITE,
                                          CL_MAP_WRITE_INVALIDATE_REGION};
-    if (block->context->traits.shares_memory) access = HOST_UPDATE;
+    if (block_maps_freely(block)) access = HOST_UPDATE;
+    if (access != HOST_OVERWRITE) block_require_host_access(L, block, false);
+    if (access != HOST_READ) block_require_host_access(L, block, true);
     Command map = {COMMAND_MAP,
                    block->context->queue,
                    .action = "map device memory",
@@ -130,7 +132,7 @@ char *host_view_prepare(lua_State *L, Block *block, size_t offset, size_t size, 
     static const max_align_t nothing;
     if (!size) return (char *)&nothing;
     faults_raise(L, block->context);
-    bool prefers_mapping = block->context->traits.shares_memory && !block_is_exposed(block);
+    bool prefers_mapping = block_maps_freely(block) && !block_is_exposed(block);
     if (block->view ? block->view->is_mapping : prefers_mapping) {
         require_mapping(L, block, access == HOST_READ ? HOST_READ : HOST_UPDATE);
     } else {

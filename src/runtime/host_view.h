@@ -4,6 +4,7 @@
 #pragma once
 
 #include "runtime/block.h"
+#include "runtime/context.h"
 
 typedef enum HostAccess { HOST_READ, HOST_UPDATE, HOST_OVERWRITE } HostAccess;
 
@@ -18,6 +19,11 @@ typedef struct HostView {
     size_t read_ahead;
     unsigned char pages[]; /* of a copy: a PageState each */
 } HostView;
+
+/* Whether a mapping for both reads and writes is allowed, and copies nothing. */
+static inline bool block_maps_freely(const Block *block) {
+    return block->context->traits.shares_memory && !block->host_limits;
+}
 
 char *host_view_prepare(lua_State *L, Block *block, size_t offset, size_t size, HostAccess access);
 

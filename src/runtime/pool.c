@@ -63,14 +63,17 @@ void pool_trim(Context *context, size_t keep) {
     }
 }
 
+/* Whether the block's next user would have to wait for a user event that is not set. */
+static bool is_held_up(const Block *block) {
+    return receipt_is_pending(&block->last_use) && queue_is_blocked(block->last_use.queue);
+}
+
 void block_release(Block *block) {
     if (!block || --block->references > 0) return;
     Context *context = block->context;
     host_view_discard(block);
     pool_uncount(context, block->capacity);
-    /* Its next user would have to wait for the user event too. */
-    bool is_blocked = block->last_use.queue && queue_is_blocked(block->last_use.queue);
-    if (block->bin == NO_BIN || context->closed || is_blocked) {
+    if (block->bin == NO_BIN || context->closed || is_held_up(block)) {
         destroy(block);
     } else {
         link_idle(&context->pool, block);
@@ -116,10 +119,10 @@ static void make_room(lua_State *L, Context *context, size_t size) {
              pool->in_use, pool->limit);
     size_t spare = pool->limit - pool->in_use - size;
     pool_trim(context, min_size(spare, max_size(ALWAYS_KEPT, pool->in_use)));
-    if (pool->dropped > min_size(spare - pool->idle, ALWAYS_KEPT)) {
-        pool->dropped = 0;
-        check_status(L, queues_finish(context), "finish the queued work");
-    }
+    if (pool->dropped <= min_size(spare - pool->idle, ALWAYS_KEPT)) return;
+    if (context->has_outside_work && user_events_block(context->handle)) return;
+    pool->dropped = 0;
+    check_status(L, queues_finish(context), "finish the queued work");
 }
 
 static void count(Pool *pool, size_t size) {
@@ -194,6 +197,11 @@ Block *block_acquire(lua_State *L, Context *context, size_t size) {
     check_size(L, context, size);
     size_t capacity;
     int bin = bin_of(size, &capacity);
+    for (Block *idle = pool->bins[bin], *next; idle && is_held_up(idle); idle = next) {
+        next = idle->next_in_bin;
+        unlink_idle(pool, idle);
+        destroy(idle);
+    }
     if (!pool->bins[bin]) pool_pace(L, context, capacity, bin);
     Block *block = pool->bins[bin];
     if (block) {
@@ -217,5 +225,10 @@ Block *block_reserve(lua_State *L, Context *context, size_t size) {
 
 Block *block_wrap(lua_State *L, Context *context, cl_mem memory, size_t size) {
     check_status(L, clRetainMemObject(memory), "retain the buffer");
-    return hand_out(adopt(L, context, memory, 0, NO_BIN), size);
+    cl_mem_flags flags = 0;
+    clGetMemObjectInfo(memory, CL_MEM_FLAGS, sizeof flags, &flags, NULL);
+    Block *block = adopt(L, context, memory, 0, NO_BIN);
+    block->host_limits =
+        flags & (CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_NO_ACCESS);
+    return hand_out(block, size);
 }

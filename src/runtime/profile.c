@@ -14,6 +14,7 @@ typedef struct Entry {
     char name[64], location[LOCATION_SIZE];
     size_t bytes;
     cl_event event, closing; /* with `closing`, both are markers */
+    Blockers blockers;
     const void *queue;
     double queued, start, seconds; /* on the host's clock */
 } Entry;
@@ -40,12 +41,17 @@ static void release_events(Entry *command) {
     command->event = command->closing = NULL;
 }
 
-/* Turns events into times, up to the first that is not complete. */
+/* Turns events into times, up to the first that is not complete. With `waits`, it leaves out only
+ * those behind an unset user event. */
 static void read_times(Profile *profile, bool waits) {
     for (; profile->timed < profile->count; profile->timed++) {
         Entry *command = &profile->commands[profile->timed];
         cl_event last = command->closing ? command->closing : command->event;
         if (!last) continue;
+        if (waits && blockers_remain(&command->blockers)) {
+            release_events(command);
+            continue;
+        }
         if (waits) clWaitForEvents(1, &last);
         else if (event_is_pending(last)) return;
         double start = moment(command->event, command->closing ? CL_PROFILING_COMMAND_END
@@ -88,14 +94,15 @@ static cl_event retained(cl_event event) {
     return event && clRetainEvent(event) == CL_SUCCESS ? event : NULL;
 }
 
-void profile_record(lua_State *L, const char *name, size_t bytes, double queued, cl_event event,
+void profile_record(lua_State *L, const char *name, size_t bytes, double queued, Receipt receipt,
                     cl_event opening, const char *kind) {
     Entry *command = add_entry(L, kind, name);
     if (!command) return;
     command->bytes = bytes;
     command->queued = queued;
-    command->event = retained(opening ? opening : event);
-    if (opening && command->event) command->closing = retained(event);
+    command->event = retained(opening ? opening : receipt.event);
+    if (opening && command->event) command->closing = retained(receipt.event);
+    command->blockers = receipt.blockers;
 }
 
 static const Class profile_class;

@@ -1,5 +1,7 @@
 #include "runtime/program.h"
 
+#include <string.h>
+
 #include "base/options.h"
 #include "runtime/info.h"
 
@@ -129,15 +131,28 @@ static int load_binary(lua_State *L) {
     return return_outcome(L, program, status);
 }
 
+/* Before OpenCL 2.1 only an extension takes SPIR-V, and the driver lacks the function of the core.
+ */
+static __typeof__(&clCreateProgramWithIL) find_il_function(cl_device_id device) {
+    cl_platform_id platform = NULL;
+    char version[1024] = "";
+    clGetDeviceInfo(device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform, NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_VERSION, sizeof version - 1, version, NULL);
+    if (strcmp(version, "OpenCL 2.1") >= 0) return clCreateProgramWithIL;
+    return clGetExtensionFunctionAddressForPlatform(platform, "clCreateProgramWithILKHR");
+}
+
 /* core.load_il(context, il, options) */
 static int load_il(lua_State *L) {
     Context *context = context_check(L, 1);
     size_t size;
     const char *il = check_string(L, 2, "SPIR-V", &size);
     const char *options = check_string(L, 3, "options", NULL);
+    __typeof__(&clCreateProgramWithIL) create = find_il_function(context->device);
+    if (!create) fail(L, "the driver has no function that takes SPIR-V");
     Program *program = program_push(L, context);
     cl_int status;
-    program->handle = clCreateProgramWithIL(context->handle, il, size, &status);
+    program->handle = create(context->handle, il, size, &status);
     if (status == CL_SUCCESS)
         status = clBuildProgram(program->handle, 1, &context->device, options, NULL, NULL);
     context->builds++;
@@ -161,13 +176,19 @@ static int binary(lua_State *L) {
                  program_get_info(program->handle, CL_PROGRAM_BINARY_SIZES, count * sizeof *sizes,
                                   sizes, NULL),
                  "get the program's binary");
+    cl_device_id *devices = push_scratch(L, count * sizeof(cl_device_id));
+    check_status(L,
+                 program_get_info(program->handle, CL_PROGRAM_DEVICES, count * sizeof(cl_device_id),
+                                  devices, NULL),
+                 "query the program");
     void **binaries = push_scratch(L, count * sizeof *binaries);
     cl_uint ours = 0;
     for (cl_uint i = 0; i < count; i++) {
-        binaries[i] = NULL;
-        if (sizes[i]) ours = i;
+        luaL_checkstack(L, LUA_MINSTACK, NULL);
+        binaries[i] = push_scratch(L, sizes[i]); /* PoCL does not skip a NULL entry */
+        /* A driver may list a sub-device as its parent, so any binary beats none. */
+        if (sizes[i] && (!sizes[ours] || devices[i] == program->context->device)) ours = i;
     }
-    binaries[ours] = push_scratch(L, sizes[ours]);
     check_status(L,
                  program_get_info(program->handle, CL_PROGRAM_BINARIES, count * sizeof *binaries,
                                   binaries, NULL),

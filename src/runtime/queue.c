@@ -112,6 +112,7 @@ Queue *queue_check(lua_State *L, int index) {
 
 static void adopt(lua_State *L, QueueObject *self, Queue *queue) {
     self->queue = queue;
+    queue->objects++;
     queue->abandoned = false;
     context_retain(queue->context);
     object_remember(L, queue);
@@ -171,7 +172,7 @@ static int describe_queue(lua_State *L) {
 static void release_queue(void *object) {
     Queue *queue = ((QueueObject *)object)->queue;
     if (!queue) return;
-    queue->abandoned = queue != queue->context->queue;
+    queue->abandoned = --queue->objects == 0 && queue != queue->context->queue;
     if (queue->abandoned) shut_down_abandoned(queue->context);
     context_release(queue->context);
 }

@@ -24,6 +24,7 @@ typedef struct Queue {
     cl_command_queue handle; /* NULL once closed */
     bool out_of_order;
     bool abandoned;      /* closed while it could not be finished, which is left for later */
+    int objects;         /* in Lua: a second is made while the first awaits its finalizer */
     uint64_t finished;   /* its commands up to this number are known to be complete */
     Blockers blockers;   /* of any of its commands */
     Blockers blocks_new; /* of every command from now on */
@@ -54,6 +55,12 @@ Queue *queue_check(lua_State *L, int index);
 void queue_push(lua_State *L, Queue *queue);
 
 static inline bool queue_is_blocked(Queue *queue) { return blockers_remain(&queue->blockers); }
+
+/* Records what holds up a command that has just been queued. */
+static inline void queue_note_blockers(Queue *queue, Blockers blockers, bool is_barrier) {
+    blockers_add(&queue->blockers, blockers);
+    if (!queue->out_of_order || is_barrier) blockers_add(&queue->blocks_new, blockers);
+}
 
 cl_int queue_finish(Queue *queue);
 

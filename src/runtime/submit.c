@@ -50,7 +50,7 @@ static cl_int mark(Queue *queue, WaitList list, Receipt *receipt) {
 
 static cl_int depend_on(Dependencies *all, const Command *command, const Receipt *earlier) {
     if (!all->added) {
-        size_t most = all->list.count + count_uses(command);
+        size_t most = all->list.count + count_uses(command) + 1; /* for the host's queue */
         all->added = most <= COUNT_OF(all->few) ? all->few : malloc(most * sizeof(cl_event));
         if (!all->added) return CL_OUT_OF_HOST_MEMORY;
         for (cl_uint i = 0; i < all->list.count; i++) all->added[i] = all->list.events[i];
@@ -64,6 +64,16 @@ static cl_int depend_on(Dependencies *all, const Command *command, const Receipt
     return earlier->queue == command->queue ? CL_SUCCESS : clFlush(earlier->queue->handle);
 }
 
+static cl_int follow_queue(Dependencies *all, const Command *command, Queue *earlier) {
+    if (earlier == command->queue && !earlier->out_of_order) return CL_SUCCESS;
+    all->has_marker = true;
+    if (earlier->marker.number != earlier->context->commands) {
+        cl_int status = mark(earlier, (WaitList){0}, &earlier->marker);
+        if (status != CL_SUCCESS) return status;
+    }
+    return depend_on(all, command, &earlier->marker);
+}
+
 /* Out of order, a block remembers the event of its last use. Otherwise, and for work that clua has
  * not seen, a marker stands for everything on that queue. */
 static cl_int follow_last_use(Dependencies *all, const Command *command, const Block *block) {
@@ -73,17 +83,12 @@ static cl_int follow_last_use(Dependencies *all, const Command *command, const B
     bool is_exposed = block_is_exposed(block);
     if (!earlier->handle || !(is_exposed || receipt_is_pending(last))) return CL_SUCCESS;
     if (last->event && !is_exposed) return depend_on(all, command, last);
-    all->has_marker = true;
-    if (earlier->marker.number != earlier->context->commands) {
-        cl_int status = mark(earlier, (WaitList){0}, &earlier->marker);
-        if (status != CL_SUCCESS) return status;
-    }
-    return depend_on(all, command, &earlier->marker);
+    return follow_queue(all, command, earlier);
 }
 
 static bool follows_everything(const Command *command, const Dependencies *all) {
     bool is_marker = command->kind == COMMAND_MARKER || command->kind == COMMAND_BARRIER;
-    return is_marker && !all->list.count;
+    return is_marker && (!all->list.count || command->queue->context->traits.markers_wait_for_all);
 }
 
 static cl_int find_dependencies(Dependencies *all, const Command *command) {
@@ -91,9 +96,14 @@ static cl_int find_dependencies(Dependencies *all, const Command *command) {
     for (cl_uint i = 0; i < command->wait.count; i++)
         flush_unless_on(command->wait.events[i], queue->handle);
     cl_int status = CL_SUCCESS;
-    for (size_t i = 0; i < count_uses(command) && status == CL_SUCCESS; i++)
-        if (use_at(command, i).block)
-            status = follow_last_use(all, command, use_at(command, i).block);
+    for (size_t i = 0; i < count_uses(command) && status == CL_SUCCESS; i++) {
+        const Block *block = use_at(command, i).block;
+        if (!block) continue;
+        status = follow_last_use(all, command, block);
+        /* The host may have used the block on its own queue since clua's last use. */
+        if (status == CL_SUCCESS && block->ownership == SHARED)
+            status = follow_queue(all, command, queue->context->queue);
+    }
     blockers_add(&all->list.blockers,
                  follows_everything(command, all) ? queue->blockers : queue->blocks_new);
     return status;
@@ -140,9 +150,7 @@ static void note_uses(const Command *command, Receipt receipt) {
 static void note_queued(const Command *command, const Dependencies *all, Receipt receipt) {
     Queue *queue = command->queue;
     note_uses(command, receipt);
-    blockers_add(&queue->blockers, receipt.blockers);
-    if (!queue->out_of_order || command->kind == COMMAND_BARRIER)
-        queue->blocks_new = receipt.blockers;
+    queue_note_blockers(queue, receipt.blockers, command->kind == COMMAND_BARRIER);
     if (command->may_fault) {
         queue->faults.is_unread = true;
         queue_note_use(queue, &queue->faults.record);
@@ -207,7 +215,7 @@ void submit(lua_State *L, Command *command) {
     check_status(L, status, command->action);
     if (command->listed) context->launches++;
     if (is_profiled)
-        profile_record(L, command->name, command->bytes, queued, receipt.event,
+        profile_record(L, command->name, command->bytes, queued, receipt,
                        command->kind == COMMAND_BATCH ? command->queue->marker.event : NULL,
                        command->kind == COMMAND_KERNEL || command->use_count ? "kernel"
                                                                              : "transfer");

@@ -18,6 +18,7 @@ static const struct {
                                                .link_drops_argument_info = true,
                                                .images_on_buffers_crash = true,
                                                .barriers_cancel_barriers = true,
+                                               .markers_wait_for_all = true,
                                                .failed_user_events_abort = true}},
     {"Portable Computing Language", .only_on_cpu = true,
      .traits = {.groups_may_wait = true,

@@ -42,6 +42,7 @@
     X(copies_1d_arrays_by_layer) /* and only to or from another image */                           \
     X(images_on_buffers_crash)   /* when filled or copied */                                       \
     X(barriers_cancel_barriers)  /* out of order, one with a wait list ends the one before it */   \
+    X(markers_wait_for_all)      /* earlier commands, even out of order and with a wait list */    \
     X(failed_user_events_abort)  /* the process, if commands wait for them */                      \
     X(private_memory_on_stack)   /* that of a whole group, and its size is misreported */          \
     X(math_mixes_lanes)          /* so that a huge lane of sin(vector) spoils the others */        \

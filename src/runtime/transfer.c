@@ -15,7 +15,16 @@ typedef struct Slots {
     Pinned pinned;
 } Slots;
 
-/* It waits on events, because a blocking call would keep the other threads out of the driver. */
+/* It waits on an event, because a blocking call would keep other threads out of the driver. */
+static cl_int copy_and_wait(Command copy) {
+    cl_event done;
+    cl_int status = command_enqueue(&copy, (WaitList){0}, &done);
+    if (status != CL_SUCCESS) return status;
+    status = clWaitForEvents(1, &done);
+    clReleaseEvent(done);
+    return status;
+}
+
 static cl_int move_part(void *job, int thread, size_t start, size_t length) {
     const Command *whole = job;
     bool is_write = whole->source.host;
@@ -29,11 +38,7 @@ static cl_int move_part(void *job, int thread, size_t start, size_t length) {
         *(is_write ? &piece.source : &piece.target) = place_on_host(slot);
         *(is_write ? &piece.target : &piece.source) = place_in(device->block, device->offset + at);
         if (is_write) memcpy(slot, host + at, piece.bytes);
-        cl_event done;
-        status = command_enqueue(&piece, (WaitList){0}, &done);
-        if (status != CL_SUCCESS) break;
-        status = clWaitForEvents(1, &done);
-        clReleaseEvent(done);
+        status = copy_and_wait(piece);
         if (!is_write) memcpy(host + at, slot, piece.bytes);
     }
     return status;
@@ -41,6 +46,22 @@ static cl_int move_part(void *job, int thread, size_t start, size_t length) {
 
 static cl_int move_in_threads(const Command *whole) {
     return threads_share(move_part, (void *)whole, whole->bytes);
+}
+
+/* The device may copy to and from a buffer whose flags keep the host out. */
+static cl_int move_through_buffer(const Command *whole) {
+    cl_int status;
+    Place between = {
+        .memory = clCreateBuffer(whole->queue->context->handle, 0, whole->bytes, NULL, &status)};
+    if (!between.memory) return status;
+    Command first = {COMMAND_COPY, whole->queue, .source = whole->source, .target = between,
+                     .bytes = whole->bytes};
+    Command second = {COMMAND_COPY, whole->queue, .source = between, .target = whole->target,
+                      .bytes = whole->bytes};
+    status = copy_and_wait(first);
+    if (status == CL_SUCCESS) status = copy_and_wait(second);
+    clReleaseMemObject(between.memory);
+    return status;
 }
 
 static void release_slots(Attachment *slots) { pinned_destroy(&((Slots *)slots)->pinned); }
@@ -57,7 +78,8 @@ static char *pinned_slots(lua_State *L, Context *context) {
 
 void transfer(lua_State *L, Place source, Place target, size_t size) {
     bool is_write = source.host;
-    Context *context = (is_write ? target : source).block->context;
+    const Block *block = (is_write ? target : source).block;
+    Context *context = block->context;
     Command command = {COMMAND_COPY,
                        context->queue,
                        .action = is_write ? "write device memory" : "read device memory",
@@ -67,7 +89,10 @@ void transfer(lua_State *L, Place source, Place target, size_t size) {
                        .source = source,
                        .target = target,
                        .bytes = size};
-    if (size >= WORTH_THREADS && !context->traits.is_cpu) {
+    if (block_denies_host(block, is_write)) {
+        command.kind = COMMAND_BATCH;
+        command.batch = move_through_buffer;
+    } else if (size >= WORTH_THREADS && !context->traits.is_cpu) {
         command.kind = COMMAND_BATCH;
         command.batch = move_in_threads;
         command.data = pinned_slots(L, context);
