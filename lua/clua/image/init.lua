@@ -66,7 +66,9 @@ local function find_format(context, model)
     if format.channel_type == model.channel_type and format.order == model.order then
       return format
     end
-    orders[#orders + 1] = format.channel_type == model.channel_type and format.order or nil
+    if format.channel_type == model.channel_type then
+      orders[#orders + 1] = format.order
+    end
     types[format.channel_type] = true
   end
   return check.fail(

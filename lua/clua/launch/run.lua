@@ -9,7 +9,7 @@ local tokens = require "clua.program.tokens"
 local run = {}
 
 --- By context and cache key, so that a loop of calls builds once, yet sees an edited file.
----@type table<clua.Context, table<string, clua.Program>>
+---@type table<clua.Context, { count: integer, [string]: clua.Program }>
 local recent = setmetatable({}, { __mode = "k" })
 local REMEMBERED = 64
 
@@ -22,7 +22,9 @@ local function program_for(context, description)
   local known = recent[context] or { count = 0 }
   local program = known[key] or programs.from_sources(context, gathered)
   if key and not known[key] then
-    known = known.count < REMEMBERED and known or { count = 0 }
+    if known.count >= REMEMBERED then
+      known = { count = 0 }
+    end
     known[key], known.count = program, known.count + 1
     recent[context] = known
   end
@@ -34,12 +36,13 @@ end
 ---@return clua.Kernel
 local function pick(program, name)
   local names = program:kernels()
-  name = name or #names == 1 and names[1] or nil
   for _, each in ipairs(names) do
-    name = name or each == "kernel_main" and each or nil
+    if not name and (#names == 1 or each == "kernel_main") then
+      name = each
+    end
   end
   if not name then
-    check.fail(
+    return check.fail(
       "choose a kernel with kernel=; the program has: %s",
       #names > 0 and table.concat(names, ", ") or "none"
     )

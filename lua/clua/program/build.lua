@@ -7,6 +7,9 @@ local traits = require "clua.traits"
 
 local build = {}
 
+--- May add to the catalog of what has been built.
+---@alias clua.BeforeStoring fun(context: clua.Context, sources: clua.Sources, built: clua.Executable)
+
 local ARGUMENT_INFO = "-cl-kernel-arg-info"
 
 --- How often the program has been built, its log, its catalog and its binary, of which the last two
@@ -134,7 +137,7 @@ end
 
 ---@param context clua.Context
 ---@param sources clua.Sources
----@param before_storing? fun(context: clua.Context, sources: clua.Sources, built: clua.Executable)
+---@param before_storing? clua.BeforeStoring
 ---@return clua.Executable|false
 ---@return string log
 ---@return string status
@@ -177,7 +180,7 @@ end
 
 ---@param context clua.Context
 ---@param sources clua.Sources
----@param before_storing? fun(context: clua.Context, sources: clua.Sources, built: clua.Executable) may add to the catalog
+---@param before_storing? clua.BeforeStoring
 ---@return clua.Executable|false
 ---@return string log
 ---@return string status

@@ -82,7 +82,8 @@ end
 function catalog.parameters(executable, name)
   local packed, parameters, position = packed_parameters(executable, name), {}, 1
   while position <= #packed do
-    local parameter, qualifiers = { qualifiers = {} }, nil
+    local parameter = { qualifiers = {} }
+    local qualifiers
     parameter.name, parameter.type_name, parameter.space, parameter.access, qualifiers, position =
       PARAMETER:unpack(packed, position)
     for qualifier in qualifiers:gmatch "%S+" do

@@ -121,7 +121,8 @@ local function definition_of(macro)
   if not (macro and macro.earlier and is_uncertain(macro)) then
     return macro and macro.definition
   end
-  macro.either = macro.either or join(macro.definition or macro.earlier, macro.earlier)
+  local earlier = macro.earlier --[[@as clua.Definition]]
+  macro.either = macro.either or join(macro.definition or earlier, earlier)
   return macro.either
 end
 

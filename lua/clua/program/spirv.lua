@@ -65,7 +65,7 @@ function spirv.read(bytes)
   local word = bytes:byte() == 3 and "<I4" or ">I4"
   local module =
     { entries = {}, spellings = {}, names = {}, types = {}, parameters = {}, qualifiers = {} }
-  local position, parameters = HEADER_BYTES + 1, {}
+  local position, function_id = HEADER_BYTES + 1, 0
   while position < #bytes do
     local head = word:unpack(bytes, position)
     local words, count = { head & 0xFFFF }, math.max(head >> 16, 1)
@@ -82,10 +82,10 @@ function spirv.read(bytes)
     elseif op >= OP.VOID and op <= OP.POINTER then
       module.types[id] = words
     elseif op == OP.FUNCTION then
-      parameters = {}
-      module.parameters[words[3] or 0] = parameters
+      function_id = words[3]
+      module.parameters[function_id] = {}
     elseif op == OP.PARAMETER then
-      parameters[#parameters + 1] = words
+      table.insert(module.parameters[function_id], words)
     elseif op == OP.DECORATE then
       local qualifier = words[3] == VOLATILE and "volatile"
         or words[3] == PARAMETER_ATTRIBUTE and ATTRIBUTES[words[4]]
@@ -116,7 +116,7 @@ local function type_name(module, id)
   elseif op == OP.SAMPLER then
     return "sampler_t"
   elseif op == OP.STRUCT then
-    return ((module.names[id] or "struct.type" .. id):gsub("%.", " ", 1))
+    return ((module.names[id] or ("struct.type" .. id)):gsub("%.", " ", 1))
   elseif op == OP.POINTER then -- one to private memory is a struct that is passed by value
     return type_name(module, type[4]) .. (SPACES[type[3]] and "*" or "")
   end
