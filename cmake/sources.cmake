@@ -94,8 +94,8 @@ list_files(clua_lua_files lua/clua/tune
 
 # The OpenCL C, which is embedded as text.
 list_files(clua_kernel_files kernels/algorithms
-  common.h histogram.cl indexing.cl random.cl scan_lines.cl scan_tiles.cl select.cl sort_cpu.cl
-  sort_gpu.cl sort_keys.h)
+  common.h histogram.cl indexing.h random.cl scan_lines.cl scan_tiles.cl scatter.cl select.cl
+  sort_buckets.cl sort_keys.h sort_radix.cl sort_range.h sort_rows.cl sort_short.cl take.cl)
 list_files(clua_kernel_files kernels/clua
   complex.h)
 

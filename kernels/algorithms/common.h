@@ -1,7 +1,7 @@
 /* What the kernels of every algorithm share. clua.algorithms.programs defines ON_CPU, and GROUP,
  * the power of two that is the size of every group. */
 #pragma OPENCL FP_CONTRACT OFF
-#ifdef cl_khr_fp64
+#if defined(HAS_DOUBLE) && defined(cl_khr_fp64)
 #pragma OPENCL EXTENSION cl_khr_fp64 : enable
 #endif
 
@@ -11,7 +11,14 @@
 #else
 #define INLINE static inline __attribute__((always_inline))
 #endif
+
+/* A CPU runs a group as a loop between each two barriers, and takes long to compile many of those.
+ */
+#ifdef GROUPS_ARE_LOOPS
+#define UNROLL _Pragma("unroll 1")
+#else
 #define UNROLL _Pragma("unroll")
+#endif
 
 INLINE void sync_group(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 

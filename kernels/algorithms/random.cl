@@ -1,5 +1,6 @@
 /* Random numbers. Philox turns a 128-bit counter into a block of 16 bytes, and a distribution turns
- * those into 16 bytes of values, so no value depends on how the work is split. */
+ * those into 16 bytes of values, so no value depends on how the work is split. DISTRIBUTION names
+ * the function of this program. */
 typedef philox4x32_ctr_t Block;
 
 typedef struct {
@@ -90,6 +91,21 @@ INLINE Block normal32_of(Block block, Draw draw) {
     return block;
 }
 
+#ifdef HAS_DOUBLE
+DEFINE_NORMAL_PAIR(double, ulong, long, DBL_MANT_DIG, 9, M_SQRT1_2, M_LN2, M_PI)
+
+INLINE Block uniform64_of(Block block, Draw draw) {
+    return from_pairs(as_ulong((double)(long)(pair(block, 0) >> 11) * 0x1p-53),
+                      as_ulong((double)(long)(pair(block, 1) >> 11) * 0x1p-53));
+}
+
+INLINE Block normal64_of(Block block, Draw draw) {
+    ulong x, y;
+    normal_pair_double(pair(block, 0), pair(block, 1), &x, &y);
+    return from_pairs(x, y);
+}
+#endif
+
 #if ON_CPU
 /* A batch is a loop of fixed length over scalars, which the compiler turns into vectors. The
  * distribution has a loop of its own, because one that rejects words stays scalar. */
@@ -143,33 +159,8 @@ INLINE void store_block(global uint4 *out, Block block, ulong room) {
 }
 #endif
 
-#define DEFINE_KERNEL(name)                                                                        \
-    KERNEL random_##name(global void *out, ulong words, ulong seed, ulong stream, ulong position,  \
-                         ulong low, ulong count) {                                                 \
-        const Draw draw = {{{(uint)seed, (uint)(seed >> 32)}}, low, count};                        \
-        FILL(name##_of)                                                                            \
-    }
-
-DEFINE_KERNEL(bits)
-DEFINE_KERNEL(uniform32)
-DEFINE_KERNEL(normal32)
-DEFINE_KERNEL(integers32)
-DEFINE_KERNEL(integers64)
-
-#ifdef cl_khr_fp64
-DEFINE_NORMAL_PAIR(double, ulong, long, DBL_MANT_DIG, 9, M_SQRT1_2, M_LN2, M_PI)
-
-INLINE Block uniform64_of(Block block, Draw draw) {
-    return from_pairs(as_ulong((double)(long)(pair(block, 0) >> 11) * 0x1p-53),
-                      as_ulong((double)(long)(pair(block, 1) >> 11) * 0x1p-53));
+KERNEL draw_blocks(global void *out, ulong words, ulong seed, ulong stream, ulong position,
+                   ulong low, ulong count) {
+    const Draw draw = {{{(uint)seed, (uint)(seed >> 32)}}, low, count};
+    FILL(DISTRIBUTION)
 }
-
-INLINE Block normal64_of(Block block, Draw draw) {
-    ulong x, y;
-    normal_pair_double(pair(block, 0), pair(block, 1), &x, &y);
-    return from_pairs(x, y);
-}
-
-DEFINE_KERNEL(uniform64)
-DEFINE_KERNEL(normal64)
-#endif

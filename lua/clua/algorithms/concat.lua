@@ -19,7 +19,10 @@ end
 local function arrays_of(list)
   local count, beside = 0, nil
   for _, part in pairs(check.value(list, "table", "the list of arrays")) do
-    count, beside = count + 1, beside or core.class_of(part) == "array" and part or nil
+    count = count + 1
+    if not beside and core.class_of(part) == "array" then
+      beside = part
+    end
   end
   if count == 0 then
     check.fail "concat needs at least one array"
@@ -39,7 +42,7 @@ local function common_type(arrays)
   local common = arrays[1].type
   for _, array in ipairs(arrays) do
     if promotes(common) and promotes(array.type) then
-      common = types.promote(common, array.type)
+      common = operands.promote(array.context, common, array.type)
     elseif array.type ~= common then
       check.fail("cannot join arrays of %s and %s", common, array.type)
     end

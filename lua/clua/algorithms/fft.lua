@@ -32,8 +32,10 @@ end
 ---@return string real
 local function types_for(array, name, allows_complex)
   local real = array.context.precision == "double" and "double" or "float"
+  local type_name = operands.scalar_info(array, name, allows_complex).name
+  types.check_device_has(array.context, type_name)
   local complex =
-    types.complex_of(types.inexact(operands.scalar_info(array, name, allows_complex).name, real))
+    types.complex_of(types.inexact(type_name, real, types.widest_float(array.context)))
   return complex, types.info[complex].scalar
 end
 
@@ -53,6 +55,7 @@ end
 ---@return fun(array: clua.Array|table, axes?: integer|integer[]): clua.Array
 local function transformer(name, is_inverse)
   return function(array, axes)
+    operands.check_device_has(array)
     local result = axes == nil and core.fft(array, nil, is_inverse)
     if result then
       return result
@@ -115,8 +118,11 @@ local function from_half_spectra(half, length)
     core.real_fft(result, half, 2)
     return result
   end
-  local mirrored = length > count and half[{ {}, { length + 1 - count, 2, -1 } }]:conj() or nil
-  local whole <close> = cl.concat({ half, mirrored }, 2)
+  local parts = { half }
+  if length > count then
+    parts[2] = half[{ {}, { length + 1 - count, 2, -1 } }]:conj()
+  end
+  local whole <close> = cl.concat(parts, 2)
   return core.fft(whole, { 2 }, true, true):real():eval()
 end
 

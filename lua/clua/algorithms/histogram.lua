@@ -15,12 +15,15 @@ local MOST_BINS = 1 << 30
 --- One row of 32-bit counts covers at most this many values.
 local MOST_PER_ROW = 1 << 31
 
+---@param traits clua.Traits
 ---@param value_type string
 ---@param edge_type string
 ---@return clua.Recipe
-local function describe(_, _, value_type, edge_type)
+local function describe(traits, _, value_type, edge_type)
   local info, defines = types.info[value_type], { VALUE = value_type, EDGE = edge_type }
-  defines.LOCAL_BINS = 4096
+  if not traits.likes_long_runs then
+    defines.LOCAL_BINS = math.max(1, math.min(4096, programs.local_room(traits) // 4))
+  end
   if types.is_integer(value_type) and info.size >= types.info[edge_type].size then
     defines.BEYOND_VALUES = ("0x1p%df"):format(8 * info.size - (info.kind == "signed" and 1 or 0))
   end
@@ -152,6 +155,7 @@ function histogram.histogram(array, bins, options)
   array = operands.array(array)
   local range = options and options.range
   local info = operands.scalar_info(array, "histogram")
+  types.check_device_has(array.context, info.name)
   local values <close> =
     operands.typed(array, ({ bool = "uchar", half = "float" })[info.name] or info.name)
   local edges = edges_of(values, bins == nil and 10 or bins, range, edge_type_of(array, info))

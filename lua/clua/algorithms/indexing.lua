@@ -8,6 +8,8 @@ local types = require "clua.codegen.types"
 
 local indexing = {}
 
+local INDICES_PER_READ = 1 << 16
+
 --- The indices of one call, and the shapes that they give.
 ---@class clua.Picks
 ---@field indices clua.Array dense, of int or long
@@ -29,10 +31,24 @@ function Picks:out_of_range()
   return indices:eq(0) | indices:gt(self.length) | indices:lt(-self.length)
 end
 
+--- Searches on the host, so that an error builds no program.
+---@return integer? place of the first index that is out of range
+---@return integer? index
+function Picks:find_out_of_range()
+  local flat <close> = self.indices:reshape(-1)
+  for first = 1, #flat, INDICES_PER_READ do
+    local last = math.min(first + INDICES_PER_READ - 1, #flat)
+    for offset, index in ipairs(flat[{ { first, last } }]:totable()) do
+      if index == 0 or index > self.length or index < -self.length then
+        return first + offset - 1, index
+      end
+    end
+  end
+end
+
 --- Raises an error about the first index that is out of range.
 function Picks:refuse()
-  local place = self:out_of_range():argmax()
-  local index = self.indices:reshape(-1)[place]
+  local place, index = self:find_out_of_range()
   check.fail(
     "index %d, number %d of the indices, is out of range for %s%s",
     index,
@@ -85,6 +101,7 @@ end
 local function describe(traits, _, array, index_type)
   local _, word, words = operands.words(array)
   return {
+    prelude = programs.text "indexing.h",
     defines = {
       WORD = word,
       WORDS = words,
@@ -94,14 +111,15 @@ local function describe(traits, _, array, index_type)
   }
 end
 
+---@param file string
 ---@param array clua.Array
 ---@param picks clua.Picks
 ---@return clua.Algorithm
-local function algorithm_for(array, picks)
+local function algorithm_for(file, array, picks)
   local index_type = picks.indices.type
   return programs.get(
     array.context,
-    "indexing.cl",
+    file,
     operands.words(array) .. index_type,
     describe,
     array,
@@ -137,7 +155,7 @@ function indexing.take(array, indices, axis)
   local source <close> = array:reshape { picks.outer, picks.length, picks.inner }
   local memory <close> = core.whole_storage(source)
   local fault <close> = array.context:zeros(1, "int")
-  local algorithm = algorithm_for(array, picks)
+  local algorithm = algorithm_for("take.cl", array, picks)
   algorithm:run(
     "take",
     programs.pieces(result.size, algorithm.RUN),
@@ -175,7 +193,8 @@ end
 ---@param picks clua.Picks
 ---@param values clua.Array
 local function write(result, picks, values)
-  local algorithm, context, indices = algorithm_for(result, picks), result.context, picks.indices
+  local algorithm = algorithm_for("scatter.cl", result, picks)
+  local context, indices = result.context, picks.indices
   local traits, count = traits_of(context), indices.size
   if traits.likes_long_runs then
     -- Items share out the writes but not the reading of indices, so that only pays for long rows.

@@ -38,10 +38,13 @@ local function product_of(left, right)
     end
     batch[axis] = a == 1 and b or a
   end
-  local m, n = left[#left - 1], #right > 1 and right[#right] or nil
+  local m, n = left[#left - 1], 1
   local shape = extended(batch, m)
-  shape[#shape + 1] = n
-  return { batch = batch, m = m or 1, k = left[#left], n = n or 1, shape = shape }
+  if #right > 1 then
+    n = right[#right]
+    shape[#shape + 1] = n
+  end
+  return { batch = batch, m = m or 1, k = left[#left], n = n, shape = shape }
 end
 
 --- A view of the operand's matrices for each place in the batch.
@@ -86,7 +89,8 @@ local function arrange_and_multiply(left, right)
   left = operands.array(left, right --[[@as clua.Array]])
   right = operands.array(right, left)
   operands.same_context("matmul", left, right)
-  local result_type = types.promote(
+  local result_type = operands.promote(
+    left.context,
     operands.scalar_info(left, "matmul", true).name,
     operands.scalar_info(right, "matmul", true).name
   )
@@ -102,7 +106,7 @@ local function arrange_and_multiply(left, right)
   if left.size == 0 or right.size == 0 then
     return left.context:zeros(product.shape, result_type)
   end
-  local working = types.is_inexact(result_type)
+  local working = (types.is_inexact(left.type) or types.is_inexact(right.type))
       and types.for_products(left.type, right.type, types.widest_float(left.context))
     or result_type
   local a = stacked(operands.typed(left, working), product.batch, product.m, product.k)
@@ -116,6 +120,8 @@ end
 ---@param right clua.Array|table
 ---@return clua.Array
 function matmul.matmul(left, right)
+  operands.check_device_has(left)
+  operands.check_device_has(right)
   return core.gemm(left, right) or arrange_and_multiply(left, right)
 end
 

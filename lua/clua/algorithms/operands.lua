@@ -105,6 +105,27 @@ function operands.same_context(name, a, b)
   end
 end
 
+--- The type in which two types meet. A ulong and a signed integer meet in the widest float.
+---@param context clua.Context
+---@param a string
+---@param b string
+---@return string
+function operands.promote(context, a, b)
+  local common = types.promote(a, b)
+  if types.is_inexact(common) and not types.is_inexact(a) and not types.is_inexact(b) then
+    return types.widest_float(context)
+  end
+  return common
+end
+
+--- Refuses an array of doubles on a device without them. Any other value passes.
+---@param value any
+function operands.check_device_has(value)
+  if core.class_of(value) == "array" then
+    types.check_device_has(value.context, value.type)
+  end
+end
+
 --- The array in a type, without a copy if it has that type. Close what this returns, when done.
 ---@param array clua.Array
 ---@param type_name string

@@ -13,11 +13,15 @@ local methods = {}
 local metatable = { __name = "clua.random", __index = methods }
 
 ---@param traits clua.Traits
+---@param distribution string
 ---@return clua.Recipe
-local function describe(traits)
+local function describe(traits, _, distribution)
   return {
     prelude = core.philox_source(),
-    defines = { BLOCKS_PER_ITEM = traits.likes_long_runs and 4096 or 4 },
+    defines = {
+      DISTRIBUTION = distribution .. "_of",
+      BLOCKS_PER_ITEM = traits.likes_long_runs and 4096 or 4,
+    },
   }
 end
 
@@ -46,9 +50,9 @@ local function draw(generator, distribution, shape, type_name, low, count)
   local result = context:empty(shape, type_name)
   local bytes = result.size * types.info[type_name].size
   local blocks = programs.pieces(bytes, BLOCK_BYTES)
-  local algorithm = programs.get(context, "random.cl", "", describe)
+  local algorithm = programs.get(context, "random.cl", distribution, describe, distribution)
   algorithm:run(
-    "random_" .. distribution,
+    "draw_blocks",
     programs.pieces(blocks, algorithm.BLOCKS_PER_ITEM),
     result,
     bytes // 4,
@@ -74,6 +78,7 @@ local function float_type(generator, name, type_name)
   if not (info and (info.kind == "complex" or info.kind == "float" and info.lanes == 1)) then
     check.fail("%s draws floats or complex numbers, got %s", name, core.describe(type_name))
   end
+  types.check_device_has(generator.context, type_name)
   return type_name, info and info.scalar == "double" and 64 or 32
 end
 

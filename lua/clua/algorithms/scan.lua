@@ -117,14 +117,19 @@ local function describe_lines(traits, _, fold, input, form)
   }
 end
 
+--- An item needs local memory for its run and for one total. The levels of the board only shrink
+--- with groups of two or more.
 ---@param traits clua.Traits
 ---@param group integer
 ---@param fold clua.Fold
 ---@param input string
----@return clua.Recipe
+---@return clua.Recipe?
 local function describe_tiles(traits, group, fold, input)
   local size = math.max(4, types.info[fold.rule.result].size)
-  local room = math.min(128, (traits.local_memory_size - 64) // group - size) // size
+  local room = math.min(128, programs.local_room(traits) // group - size) // size
+  if room < 1 or group == 1 then
+    return nil
+  end
   return {
     prelude = prelude(traits, fold, input),
     defines = { RUN = room - 1 | 1, ONE_PASS = traits.groups_may_wait and 1 or 0, SLOT = size // 4 },
@@ -160,20 +165,12 @@ local function fill_board(algorithm, input, board, tiles, length)
   end
 end
 
----@param fold clua.Fold
+---@param algorithm clua.Algorithm
 ---@param input clua.Array
 ---@param output clua.Array
 ---@param length integer
-local function scan_tiles(fold, input, output, length)
+local function scan_tiles(algorithm, input, output, length)
   local context = input.context
-  local algorithm = programs.get(
-    context,
-    "scan_tiles.cl",
-    variant_of(fold, input),
-    describe_tiles,
-    fold,
-    input.type
-  )
   local tiles = pieces(input.size, algorithm.GROUP * algorithm.RUN)
   local slots = tiles + tiles // (algorithm.GROUP - 1)
   local make = algorithm.ONE_PASS == 1 and tiles > 1 and context.zeros or context.empty
@@ -280,18 +277,26 @@ end
 ---@param inner integer
 ---@return clua.Array
 function scan_dense(fold, input, length, inner)
-  local output, traits = input.context:empty(input.shape, fold.result), traits_of(input.context)
+  local context = input.context
+  local output = context:empty(input.shape, fold.result)
   if input.size == 0 then
     return output
-  elseif
-    traits.likes_long_runs
-    or traits.max_group_size == 1
-    or inner > 1
-    or fold.freedom == "in order"
-  then
-    scan_lines(fold, input, output, length, inner)
+  end
+  local in_tiles = not traits_of(context).likes_long_runs
+    and inner == 1
+    and fold.freedom ~= "in order"
+    and programs.find(
+      context,
+      "scan_tiles.cl",
+      variant_of(fold, input),
+      describe_tiles,
+      fold,
+      input.type
+    )
+  if in_tiles then
+    scan_tiles(in_tiles, input, output, length)
   else
-    scan_tiles(fold, input, output, length)
+    scan_lines(fold, input, output, length, inner)
   end
   return output
 end
@@ -352,6 +357,9 @@ local sums = {}
 ---@return clua.Array
 function scan.counts(counts, length, inner)
   local name = counts.type
+  if length == 1 then
+    return counts:view(name)
+  end
   sums[name] = sums[name]
     or {
       rule = rules.specialise(require("clua.codegen.operators").add, { name, name }, "float"),

@@ -7,12 +7,18 @@ local scan = require "clua.algorithms.scan"
 
 local selection = {}
 
+--- On a GPU, an item keeps a ushort for each element of its run, and one count, in local memory.
 ---@param traits clua.Traits
+---@param group integer
 ---@param word string
 ---@param words integer
----@return clua.Recipe
-local function describe(traits, _, word, words)
-  return { defines = { WORD = word, WORDS = words, RUN = traits.likes_long_runs and 32768 or 16 } }
+---@return clua.Recipe?
+local function describe(traits, group, word, words)
+  local run = traits.likes_long_runs and 32768 or 16
+  if not traits.likes_long_runs and group * (2 * run + 4) > programs.local_room(traits) then
+    return nil
+  end
+  return { defines = { WORD = word, WORDS = words, RUN = run } }
 end
 
 --- The kept elements of `values`, or with none, their positions in row-major order.
@@ -86,11 +92,14 @@ function selection.nonzero(array)
   operands.scalar_info(array, "nonzero", true)
   local mask <close> = operands.typed(array, "bool")
   local positions, shape, indices = compact(mask), array.shape, {}
-  for axis = 1, #shape > 1 and #shape or 0 do
+  if #shape <= 1 then
+    return positions
+  end
+  for axis = 1, #shape do
     local _, length, inner = operands.around(shape, axis)
     indices[axis] = (positions - 1) // inner % length + 1
   end
-  return indices[1] or positions, table.unpack(indices, 2)
+  return table.unpack(indices)
 end
 
 return selection
