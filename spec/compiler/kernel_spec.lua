@@ -188,7 +188,7 @@ describe("a kernel from Lua", function()
   end)
 
   it("has atomics, which give the old value", function()
-    local ints, longs = cl.array { 0, 0, 99, 0, -1, 0, 0, 0, 0, 0 }, cl.zeros(1, "long")
+    local ints = cl.array { 0, 0, 99, 0, -1, 0, 0, 0, 0, 0 }
     local floats, order = cl.zeros({ 1, 2 }, "float"), cl.zeros(64, "int")
     cl.kernel(function()
       local i = cl.global_id(1)
@@ -203,16 +203,25 @@ describe("a kernel from Lua", function()
       if cl.atomic_cmpxchg(ints, 9, 0, 7) == 0 then
         cl.atomic_xchg(ints, 10, 8)
       end
-      cl.atomic_add(longs, 1, i << 32)
       cl.atomic_add(floats, { 1, 1 }, 0.5)
       cl.atomic_max(floats[1], 2, i)
     end)(64)
     assert.same({ 64, -2080, 1, 64, -128, 127, 64, -64, 7, 8 }, ints:totable())
-    assert.same({ 2080 << 32, 2080 }, { longs[1], order:sum() })
+    assert.equal(2080, order:sum())
     assert.same({ { 32, 64 } }, floats:totable())
   end)
 
+  it("has atomics of 64 bits", function()
+    cl.skip_unless("cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics")
+    local total = cl.zeros(1, "long")
+    cl.kernel(function()
+      cl.atomic_add(total, 1, cl.global_id(1) << 32)
+    end)(64)
+    assert.equal(2080 << 32, total[1])
+  end)
+
   it("computes in the precision that it is given", function()
+    cl.skip_unless "double"
     local out = cl.zeros(1, "long")
     cl.kernel(function(result, x)
       result[1] = math.floor(x * 3)

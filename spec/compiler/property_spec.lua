@@ -23,7 +23,9 @@ for row = 0, FUNCTIONS * #WIDE * #NARROW * #FLOATS - 1 do
   x[row + 1] = FLOATS[row // (#WIDE * #NARROW) % #FLOATS + 1]
 end
 
+-- Only doubles round as the interpreter does.
 local function operands()
+  cl.skip_unless "double"
   return cl.array(which, "int"), cl.array(i, "long"), cl.array(j, "int"), cl.array(x, "double")
 end
 

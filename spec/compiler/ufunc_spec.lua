@@ -3,6 +3,7 @@ local core = require "clua.core"
 local support = require "spec.support"
 
 local fails = support.fails
+local WIDEST = require("clua.codegen.types").widest_float(cl.default_context())
 
 -- Asserts that the ufunc of `original` gives exactly what it gives itself, for each row of columns.
 local function agrees(original, ...)
@@ -52,9 +53,9 @@ describe("a ufunc from Lua", function()
       end
       return -0.5
     end)
-    local doubles = cl.array({ 1, 2, 3, 4 }, "double")
+    local widest = cl.array({ 1, 2, 3, 4 }, WIDEST)
     local moved = support.counts(function()
-      local total = multiply(floats + 1, floats) + sign(floats) + sign(doubles)
+      local total = multiply(floats + 1, floats) + sign(floats) + sign(widest)
       assert.same({ 1, 5, 14, 20 }, total:totable())
     end)
     assert.equal(1, moved.launches)
@@ -83,15 +84,16 @@ describe("a ufunc from Lua", function()
     local function third(x)
       return x / 3
     end
-    for _, name in ipairs { "uchar", "short", "uint", "long", "ulong", "half", "float", "double" } do
+    for _, name in ipairs { "uchar", "short", "uint", "long", "ulong", "half", "float", WIDEST } do
       assert.equal(name, type_of(half, name))
     end
     assert.same({ "int", "long" }, { type_of(square, "uchar"), type_of(square, "int") })
-    assert.same({ "float", "double" }, { type_of(third, "int"), type_of(third, "long") })
+    assert.same({ "float", WIDEST }, { type_of(third, "int"), type_of(third, "long") })
     assert.equal("cfloat", type_of(square, "cfloat"))
   end)
 
   it("does not wrap sooner than Lua, or lose digits of an integer to a float", function()
+    cl.skip_unless "double"
     agrees(function(n)
       local product = 1
       for k = 2, n % 22 do
@@ -146,8 +148,9 @@ describe("a ufunc from Lua", function()
       return (x > k and x < 8 or not (x < 100 or x < k)) and math.floor(x)
         or -x_value ^ 2 * k + cl.fmax(x, 2)
     end
-    local result = cl.ufunc(smooth)(cl.array({ -1, 0.5, 3.5, 9, 200 }, "double"), 2)
-    assert.truthy(result:source():find "double%d+ x_value_")
+    local k = WIDEST == "double" and 2 or 2.0 -- a float may not hold an int, which needs scalar code
+    local result = cl.ufunc(smooth)(cl.array({ -1, 0.5, 3.5, 9, 200 }, WIDEST), k)
+    assert.truthy(result:source():find(WIDEST .. "%d+ x_value_"))
     assert.same({ 2, 1.5, 3, 7, 200 }, result:totable())
   end)
 
@@ -166,7 +169,7 @@ describe("a ufunc from Lua", function()
     end, cl.sin)
     for _, text in ipairs { "math.fmod(x, 2.5) + math.fmod(2.5, x)", "x % 2.5", "x ^ 2.5" } do
       local operator = load("local math = ... return function(x) return " .. text .. " end")
-      check("double", operator(math), operator(cl))
+      check(WIDEST, operator(math), operator(cl))
     end
   end)
 
@@ -183,7 +186,7 @@ describe("a ufunc from Lua", function()
         + math.pi
         + (math.type(x) == "float" and 1 or 0)
     end
-    local compiled = cl.ufunc(everything)(cl.array({ 0.25, 0.9 }, "double"))
+    local compiled = cl.ufunc(everything)(cl.array({ 0.25, 0.9 }, WIDEST))
     assert.all_close({ everything(0.25), everything(0.9) }, compiled)
   end)
 

@@ -116,7 +116,11 @@ for symbol, level in pairs(AS_IN_C) do
   end
 end
 
+--- OpenCL lets `6 / 3` be a little under 2 in floats. The operator of arrays allows for that.
 on_floats["//"] = function(scope, a, b, real)
+  if real == "float" and not scope.unit.divides_exactly then
+    return values.of("float", library.binary(scope, "floor_divide", real, a.code, b.code))
+  end
   return values.of("float", ("floor(%s)"):format(on_floats["/"](scope, a, b, real).code))
 end
 

@@ -129,7 +129,9 @@ function functions.body(scope)
     if entry.line and entry.line == last then
       texts[#texts] = texts[#texts] .. " " .. entry.text
     else
-      texts[#texts + 1] = entry.line and entry.line ~= next_line and "#line " .. entry.line or nil
+      if entry.line and entry.line ~= next_line then
+        texts[#texts + 1] = "#line " .. entry.line
+      end
       texts[#texts + 1] = ("    "):rep(entry.depth) .. entry.text
       last, next_line = entry.line, (entry.line or next_line) + 1
     end

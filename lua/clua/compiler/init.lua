@@ -32,6 +32,17 @@ local function uses_complex_header(text)
   return false
 end
 
+---@param text string
+---@return boolean
+local function uses_double(text)
+  for name in pairs(names_in(text)) do
+    if name:find "^c?double%d*$" or name:find "^convert_double" or name:find "^as_double" then
+      return true
+    end
+  end
+  return false
+end
+
 --- By default the parameters are x, y, z and w, up to the last that the text uses.
 ---@param text string
 ---@param given? string[]
@@ -69,6 +80,9 @@ local function from_expression(text, options, operator)
   end
   operator.name, operator.arity = operator.name or "ufunc", #names
   function operator.specialise(classes, floats)
+    if floats.widest ~= "double" and uses_double(text) then
+      check.fail "the device has no double precision, which the expression of this ufunc uses"
+    end
     local united = typing.common(operator, classes, floats).result
     local result = wanted == "real" and floats.real or wanted or united
     local operands, parameters, arguments = {}, {}, {}

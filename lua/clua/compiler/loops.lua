@@ -149,6 +149,7 @@ local function count_integers(scope, name, start, stop, step, guard)
 end
 
 --- The same over floats. Rounding decides how often it runs, so it counts in Lua's own precision.
+--- Without doubles it multiplies the step: a float that adds a small one drifts, and then stands still.
 ---@param scope clua.Scope
 ---@param name string
 ---@param limits clua.Value[]
@@ -164,8 +165,13 @@ local function count_floats(scope, name, limits)
   moves = limits[3].is_literal and convert.literal(scope, limits[3].constant == 0 and 0 or 1)
     or moves
   codes.moves, codes.type = integers.nonzero(scope, moves, ZERO_STEP).code, ctype
+  codes.advance = ("%s += %s"):format(name, codes.step)
+  if not scope.unit.has_double then
+    local rounds = storage.temporary(scope, values.integer("0", 0, "long")).code
+    codes.advance = ("%s = %s + ++%s * %s"):format(name, codes.start, rounds, codes.step)
+  end
   local head = "for ($type $at = $start, more = $moves && !($step > 0 ? $stop < $at : $at < $stop); "
-    .. "more != 0; $at += $step, more = $step > 0 ? $at <= $stop : $at >= $stop) {"
+    .. "more != 0; $advance, more = $step > 0 ? $at <= $stop : $at >= $stop) {"
   scope:emit("%s", (head:gsub("$(%a+)", codes)))
   return values.of("float", ("(%s)%s"):format(scope.unit.real, name), LEVELS.unary)
 end

@@ -130,7 +130,8 @@ local function rounded(scope, name, value)
   return result.kind == "number" and values.with(result, { is_whole = true }) or result
 end
 
---- `math.floor(a / b)` of integers is exact in Lua's doubles, and would not be in floats.
+--- `math.floor(a / b)` of integers is exact in Lua's doubles, and would not be in floats. Where
+--- the device may round a quotient of floats across a whole number, `//` does not.
 ---@param scope clua.Scope
 ---@param name string
 ---@param node clua.Node
@@ -140,12 +141,17 @@ local function rounded_quotient(scope, name, node)
   local function is_exact(value)
     return value.kind == "integer" and (integers.magnitude(value) or math.huge) < 2 ^ 52
   end
-  if not (is_exact(a) and is_exact(b)) then
-    local quotient = arithmetic.binary(scope, "/", a, b)
-    return rounded(scope, name, convert.expect_number(scope, quotient, "the quotient"))
-  end
   local function signed(value)
     return name == "floor" and value or arithmetic.unary(scope, "-", value)
+  end
+  if not (is_exact(a) and is_exact(b)) then
+    local may_be_off = scope.unit.real == "float" and not scope.unit.divides_exactly
+    if may_be_off and values.NUMERIC[a.kind] and values.NUMERIC[b.kind] then
+      a, b = convert.to_float(scope, a), convert.to_float(scope, b)
+      return rounded(scope, name, signed(arithmetic.binary(scope, "//", signed(a), b)))
+    end
+    local quotient = arithmetic.binary(scope, "/", a, b)
+    return rounded(scope, name, convert.expect_number(scope, quotient, "the quotient"))
   end
   if b.low > 0 or b.high < 0 then
     return signed(arithmetic.binary(scope, "//", signed(a), b))

@@ -137,7 +137,9 @@ function Parser:function_body(name, is_method)
   local node = { tag = "Function", line = self.lines[self.at], name = name, parameters = {} }
   local outer, count, hint = self.owner, #self.declared, self.hint
   self.owner, self.functions[#self.functions + 1] = node, node
-  node.parameters[1] = is_method and self:declare "self" or nil
+  if is_method then
+    node.parameters[1] = self:declare "self"
+  end
   self:take()
   while not self:accept ")" do
     if self:accept "..." then
@@ -366,7 +368,9 @@ function Parser:statements()
     elseif not self:accept ";" then
       self:call_or_assignment(node)
     end
-    list[#list + 1] = node.tag ~= ";" and node or nil
+    if node.tag ~= ";" then
+      list[#list + 1] = node
+    end
   end
   return list
 end

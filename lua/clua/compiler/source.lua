@@ -81,7 +81,9 @@ local function locate(chunk, wanted, last_line)
   chunk.functions = chunk.functions or require("clua.compiler.parser").functions(chunk.text)
   local candidates = {}
   for _, node in ipairs(chunk.functions) do
-    candidates[#candidates + 1] = node.last_line == last_line and node or nil
+    if node.last_line == last_line then
+      candidates[#candidates + 1] = node
+    end
   end
   local low, high = 1, #candidates
   while low < high do

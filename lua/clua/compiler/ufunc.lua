@@ -41,7 +41,8 @@ local function float_result(unit)
   for _, root in ipairs(unit.roots) do
     united = types.promote(united, types.info[root.type].scalar)
   end
-  return types.inexact(united, units.default_real(unit))
+  local result = types.inexact(united, units.default_real(unit))
+  return result == "double" and not unit.has_double and "float" or result
 end
 
 ---@param unit clua.Unit

@@ -53,6 +53,7 @@ local MOST_ATTEMPTS = 64
 ---@field most_local_bytes integer
 ---@field work integer
 ---@field has_double boolean
+---@field divides_exactly boolean floats, on a device that is known
 ---@field has_checks? boolean
 ---@field has_new_pins? boolean it may compile if it is translated again
 ---@field offsets clua.Input[] of a range that is not narrow
@@ -82,6 +83,7 @@ local function start(request)
     local_bytes = 0,
     most_local_bytes = target and target.local_memory_size or 0,
     work = 0,
+    divides_exactly = target and target.divides_exactly or false,
     has_double = not request.lacks_double and (not target or target.has_double),
   }
   for key, value in pairs(request) do
@@ -142,6 +144,19 @@ local function real_for(unit)
     or units.default_real(unit)
 end
 
+--- A fold has no context, and its caller has checked its types.
+---@param unit clua.Unit
+local function check_types(unit)
+  if unit.has_double or unit.default_real then
+    return
+  end
+  local context = unit.context or core.default_context()
+  for _, root in ipairs(unit.roots) do
+    types.check_device_has(context, root.type)
+  end
+  types.check_device_has(context, unit.real)
+end
+
 --- Some settings depend on what the function turns out to use, so it may be translated again.
 ---@param request clua.Request
 ---@return clua.Unit
@@ -158,6 +173,7 @@ function units.translate(request)
       and unit.context == request.context
       and (unit.expects_checks or not unit.has_checks)
     then
+      check_types(unit)
       return unit
     elseif succeeded then
       request.real, request.context = real_for(unit), unit.context
@@ -198,7 +214,9 @@ function units.parameters(unit)
   for _, input in ipairs(unit.inputs) do
     local is_extra = input.source
       and (input.axis or input.is_twin or input.source > #unit.arguments)
-    list[#list + 1] = is_extra and unit.entry.uses[input] and input or nil
+    if is_extra and unit.entry.uses[input] then
+      list[#list + 1] = input
+    end
   end
   return list
 end

@@ -9,6 +9,7 @@ local inputs = require "clua.compiler.inputs"
 local integers = require "clua.compiler.integers"
 local library = require "clua.compiler.library"
 local storage = require "clua.compiler.storage"
+local traits = require "clua.traits"
 local types = require "clua.codegen.types"
 local values = require "clua.compiler.values"
 
@@ -100,6 +101,7 @@ local function constant_type(scope, node)
   if type(name) ~= "string" or not types.info[name] or types.info[name].scalar == "half" then
     scope:refuse 'the type of local memory must be a constant such as "float" or "int4", and not half'
   end
+  types.check_device_has(scope.unit.context or core.default_context(), name)
   return name
 end
 
@@ -162,6 +164,11 @@ local function atomic_function(scope, operation, root)
       root.label,
       root.type
     )
+  end
+  local context = scope.unit.context or core.default_context()
+  if info.size == 8 and not traits.of(context).has_long_atomics then
+    local form = "%s has no 64-bit atomics, which cl.atomic_%s needs for '%s', an array of %s"
+    scope:refuse(form, context.device.name, operation, root.label, root.type)
   end
   local prefix = info.size == 8 and scope:helper "long_atomics" and "atom_" or "atomic_"
   if not is_float then
