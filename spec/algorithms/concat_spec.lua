@@ -25,6 +25,10 @@ describe("concat", function()
     local joined = cl.concat { bytes[{ { -1, 1, -1 } }], { -3 }, bytes / 2 }
     assert.equal("float", joined.type)
     assert.same({ 2, 1, -3, 0.5, 1 }, joined:totable())
+  end)
+
+  it("keeps the digits of a table beside doubles", function()
+    cl.skip_unless "double"
     assert.equal(0.1, cl.concat({ { 0.1 }, cl.zeros(1, "double") })[1])
   end)
 

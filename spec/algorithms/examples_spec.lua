@@ -2,10 +2,9 @@ local cl = require "clua"
 local support = require "spec.support"
 
 local function run(name)
+  cl.skip_unless "hardware"
   return support.succeeds(support.clua { ("examples/%s.lua"):format(name) })
 end
-
-local it = cl.supports "hardware" and it or pending
 
 describe("the example", function()
   it("low_pass brings a ring out of noise", function()

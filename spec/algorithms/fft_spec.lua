@@ -17,23 +17,47 @@ local function dft(sign)
   end
 end
 
-local function expected(array, axes, sign)
-  local values = model.flat(array:astype "cdouble")
-  for _, axis in ipairs(axes) do
-    values = model.along(values, array.shape, axis, dft(sign))
+-- The shape and the elements of an array, each as { re, im }.
+local function on_host(array)
+  local values = model.flat(array)
+  for i, value in ipairs(values) do
+    values[i] = type(value) == "number" and { value, 0 } or value
   end
-  return cl.array(values, "double2"):view("cdouble"):reshape(array.shape)
+  return { shape = array.shape, values = values }
+end
+
+local function expected(array, axes, sign)
+  local result = on_host(array)
+  for _, axis in ipairs(axes) do
+    result.values = model.along(result.values, result.shape, axis, dft(sign))
+  end
+  return result
+end
+
+-- The first columns of a matrix on the host.
+local function columns(matrix, count)
+  local rows, length = table.unpack(matrix.shape)
+  local values = model.list(rows * count, function(i)
+    return matrix.values[(i - 1) // count * length + (i - 1) % count + 1]
+  end)
+  return { shape = { rows, count }, values = values }
 end
 
 local function near(wanted, actual)
   assert.same(wanted.shape, actual.shape)
-  local tolerance = actual.type:find "double" and 1e-13 or 2e-6
-  local error, size =
-    (actual:astype "cdouble" - wanted):abs():max(), wanted:astype("cdouble"):abs():max()
-  assert(
-    error <= tolerance * size,
-    ("off by %g of %g at %s"):format(error, size, table.concat(wanted.shape, " x "))
-  )
+  local size = 0
+  for _, value in ipairs(wanted.values) do
+    size = math.max(size, math.sqrt(value[1] ^ 2 + value[2] ^ 2))
+  end
+  local tolerance = size * (actual.type:find "double" and 1e-13 or 2e-6)
+  for i, got in ipairs(on_host(actual).values) do
+    local value = wanted.values[i]
+    local distance = math.sqrt((got[1] - value[1]) ^ 2 + (got[2] - value[2]) ^ 2)
+    if distance > tolerance or distance ~= distance then
+      local shape = table.concat(wanted.shape, " x ")
+      error(("element %d of %s is off by %g of %g"):format(i, shape, distance, size), 2)
+    end
+  end
 end
 
 describe("the FFT", function()
@@ -48,7 +72,7 @@ describe("the FFT", function()
   end)
 
   it("transforms all axes, or the given ones, and leaves its input alone", function()
-    local volume = random:normal({ 4, 17, 6 }, "cdouble")
+    local volume = random:normal({ 4, 17, 6 }, "c" .. model.widest_float)
     local before = volume:bytes()
     near(expected(volume, { 1, 2, 3 }, -1), volume:fft())
     near(expected(volume, { 3 }, -1), volume:fft(-1))
@@ -67,12 +91,12 @@ describe("the FFT", function()
     for _, shape in ipairs { { 4, 8 }, { 3, 7 } } do
       local image = random:normal(shape, "float")
       local half = image:rfft()
-      near(expected(image, { 1, 2 }, -1)[{ {}, { 1, shape[2] // 2 + 1 } }], half)
+      near(columns(expected(image, { 1, 2 }, -1), shape[2] // 2 + 1), half)
       local before = half:bytes()
-      near(image, half:irfft { length = shape[2] })
+      near(on_host(image), half:irfft { length = shape[2] })
       assert.equal(before, half:bytes())
     end
-    near(cl.array({ 1, 1, 1, 1 }, "float"), cl.irfft(cl.complex(cl.array { 4, 0, 0 }, { 5, 0, 7 })))
+    near(on_host(cl.ones(4, "float")), cl.irfft(cl.complex(cl.array { 4, 0, 0 }, { 5, 0, 7 })))
   end)
 
   it("keeps one row's NaN out of the next", function()
@@ -84,11 +108,13 @@ describe("the FFT", function()
   it("finds a tone in a signal that takes several passes", function()
     cl.skip_unless "hardware"
     for _, length in ipairs { 1 << 18, 32769 } do
-      local angles = cl.arange(length, "long") * 12345 % length * (2 * math.pi / length)
-      local tone, peak =
-        cl.complex(angles:cos(), angles:sin()):astype "cfloat", cl.zeros(length, "cfloat")
-      peak[12346] = length
-      near(peak, tone:fft())
+      local tone, peak, zero = {}, {}, { 0, 0 }
+      for i = 1, length do
+        local angle = (i - 1) * 12345 % length * (2 * math.pi / length)
+        tone[2 * i - 1], tone[2 * i], peak[i] = math.cos(angle), math.sin(angle), zero
+      end
+      peak[12346] = { length, 0 }
+      near({ shape = { length }, values = peak }, cl.array(tone, "float"):view("cfloat"):fft())
     end
   end)
 

@@ -16,7 +16,7 @@ local function counted(values, edges)
   return counts
 end
 
-model.describe("a histogram", function(context, is_native)
+model.describe("a histogram", function(context)
   local function check(array, bins, options)
     local counts, edges = cl.histogram(array, bins, options)
     assert.equal("long", counts.type)
@@ -26,7 +26,12 @@ model.describe("a histogram", function(context, is_native)
 
   it("agrees with its edges, also for values that lie on them", function()
     for _, size in ipairs(model.sizes { 0, 1, 1000, 40001 }) do
-      local tenths = context:array(model.integers(size, -40, 80), "float") / 10
+      local tenths = context:array(
+        model.list(size, function()
+          return math.random(-40, 80) / 10
+        end),
+        "float"
+      )
       for _, bins in ipairs { 1, 7, 100, 5000 } do
         local edges = check(tenths, bins, { range = { -3, 7 } })
         assert.same({ bins + 1, -3, 7 }, { #edges, edges[1], edges[-1] })
@@ -35,12 +40,8 @@ model.describe("a histogram", function(context, is_native)
     end
   end)
 
-  if not is_native then
-    return
-  end
-
   it("spans the values by default, in every kind of type", function()
-    for _, type_name in ipairs { "uchar", "long", "half", "double" } do
+    for _, type_name in ipairs(model.types "uchar long half double") do
       local array = context:array({ { 3, 200, 17 }, { 17, 90, 4 } }, type_name):transpose()
       local edges = check(array)
       assert.same({ 11, 3, 200 }, { #edges, edges[1], edges[-1] })

@@ -29,7 +29,7 @@ local function random_case()
     end)
 end
 
-model.describe("take and scatter", function(context, is_native)
+model.describe("take and scatter", function(context)
   it("take what a loop would, from any view", function()
     for round = 1, 30 do
       local shape, axis, indices = random_case()
@@ -72,14 +72,13 @@ model.describe("take and scatter", function(context, is_native)
       { 1, 4, 9 }
     )
     model.refuses("indices count from 1", cl.take, array, { 0 })
+    local many = context:ones(70000, "int")
+    many[65537] = -4
+    model.refuses("index -4, number 65537 of", cl.take, array, many)
     model.refuses("axis 1, of length 3", cl.scatter, array, { -4 }, 0, 1)
     model.refuses("index 1,", cl.take, context:zeros(0, "int"), { 1 })
     model.refuses("index 3,", cl.take, context:zeros({ 0, 2 }, "int"), { 3 }, 2)
   end)
-
-  if not is_native then
-    return
-  end
 
   it("give the result the shape of the indices", function()
     local matrix = context:array { { 1, 2, 3 }, { 4, 5, 6 } }
@@ -90,7 +89,7 @@ model.describe("take and scatter", function(context, is_native)
   end)
 
   it("move elements of any type, by indices of any integer type", function()
-    local vectors = context:array({ { 1, 2, 3 }, { 4, 5, 6 } }, "double3")
+    local vectors = context:array({ { 1, 2, 3 }, { 4, 5, 6 } }, "long3")
     assert.same({ { 4, 5, 6 } }, vectors:take(context:array({ 2 }, "uchar")):totable())
     local program =
       context:program "typedef struct { short a, b, c; } Triple; kernel void k(global Triple *t) {}"

@@ -82,9 +82,10 @@ describe("matmul", function()
   end)
 
   it("multiplies complex matrices", function()
-    local re, im, b = random({ 3, 4 }, "double"), random({ 3, 4 }, "double"), random { 4, 2 }
+    local real = model.widest_float
+    local re, im, b = random({ 3, 4 }, real), random({ 3, 4 }, real), random { 4, 2 }
     local result = cl.matmul(cl.complex(re, im), b * cl.complex(0, 1))
-    assert.equal("cdouble", result.type)
+    assert.equal("c" .. real, result.type)
     assert.same(product((-im):totable(), b:totable()), result:real():totable())
     assert.same(product(re:totable(), b:totable()), result:imag():totable())
   end)

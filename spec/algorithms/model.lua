@@ -7,8 +7,9 @@ local traits = require "clua.traits"
 
 local model = {}
 
-local device = cl.default_context().device
-model.is_simulated = traits.of(device).is_simulator
+local own_traits = traits.of(cl.default_context())
+model.is_simulated = own_traits.is_simulator
+model.widest_float = own_traits.has_double and "double" or "float"
 
 -- The last has so few items in a group that small arrays reach every level of a scan.
 local STYLES = {
@@ -19,37 +20,55 @@ local STYLES = {
     traits = {
       likes_long_runs = false,
       max_group_size = 4,
+      local_memory_size = 1024,
       has_warps = false,
       groups_may_wait = false,
     },
   },
 }
 
--- Describes the same specs for each style. `define` gets a context, and whether the style is the
--- device's own, where specs that need many programs run.
-function model.describe(subject, define)
-  for position, style in ipairs(STYLES) do
-    local is_native = position == (device.type == "cpu" and 1 or 2)
-    if is_native or position > 1 or model.is_simulated then
-      busted.describe(("%s (%s)"):format(subject, style.name), function()
-        local context = traits.override(cl.context(), style.traits)
-        busted.before_each(function()
-          math.randomseed(position)
-        end)
-        busted.teardown(function()
-          context:close()
-        end)
-        define(context, is_native)
+-- Describes the same specs for each style. `define` gets a context, and the traits that it overrides.
+function model.describe(subject, define, styles)
+  for position, style in ipairs(styles or STYLES) do
+    busted.describe(("%s (%s)"):format(subject, style.name), function()
+      local context = traits.override(cl.context(), style.traits)
+      busted.before_each(function()
+        math.randomseed(position)
       end)
+      busted.teardown(function()
+        context:close()
+      end)
+      define(context, style.traits)
+    end)
+  end
+end
+
+-- The count for a large array. Kernels that are shaped for another device are slow, and get fewer.
+function model.large(context, count)
+  local shape = traits.of(context)
+  local suits_device = shape.likes_long_runs == own_traits.likes_long_runs
+    and shape.max_group_size == own_traits.max_group_size
+  return suits_device and count or count // 16
+end
+
+-- The types in a text, less those that the device lacks.
+function model.types(names)
+  local list = {}
+  for name in names:gmatch "%S+" do
+    if own_traits.has_double or not name:find "double" then
+      list[#list + 1] = name
     end
   end
+  return list
 end
 
 -- Leaves out the sizes, or shapes, that a simulator would take too long over.
 function model.sizes(sizes)
   local kept = {}
   for _, size in ipairs(sizes) do
-    kept[#kept + 1] = (not model.is_simulated or model.count(size) < 5000) and size or nil
+    if not model.is_simulated or model.count(size) < 5000 then
+      kept[#kept + 1] = size
+    end
   end
   return kept
 end

@@ -1,6 +1,8 @@
 local cl = require "clua"
+local core = require "clua.core"
 local model = require "spec.algorithms.model"
 local support = require "spec.support"
+local traits = require "clua.traits"
 
 -- Philox4x32-10, from the paper that defines it (Salmon and others, SC11).
 local function philox(seed, position, stream)
@@ -47,7 +49,8 @@ model.describe("random numbers", function(context)
 
   it("are uniform floats made of the highest bits", function()
     local source = words(7, 0, 202)
-    for type_name, bits in pairs { half = 11, float = 24, double = 53 } do
+    for _, type_name in ipairs(model.types "half float double") do
+      local bits = ({ half = 11, float = 24, double = 53 })[type_name]
       local values = context:random(7):uniform(101, type_name)
       assert.equal(type_name, values.type)
       for i, value in ipairs(values) do
@@ -60,7 +63,8 @@ model.describe("random numbers", function(context)
 
   it("are normal by Box and Muller's transform", function()
     local source = words(9, 0, 800)
-    for type_name, bits in pairs { float = 32, double = 64 } do
+    for _, type_name in ipairs(model.types "float double") do
+      local bits = type_name == "double" and 64 or 32
       local function word(i)
         return bits == 64 and source[2 * i] << 32 | source[2 * i - 1] or source[i] << 32
       end
@@ -74,16 +78,18 @@ model.describe("random numbers", function(context)
     end
   end)
 
-  it("are normal values with the same bits on every device", function()
-    local hash = require("clua.core").hash
-    assert.equal(
-      "4e6a50c11a2967c2cd11c1b662467d8e",
-      hash(context:random(1):normal(1000, "float"):bytes())
-    )
-    assert.equal(
-      "debca4d7e0117d8cfc27463ec00dcbc6",
-      hash(context:random(1):normal(1000, "double"):bytes())
-    )
+  it("are the same normal floats wherever division is exact", function()
+    if not traits.of(context).divides_exactly then
+      return pending "needs correctly rounded division"
+    end
+    local bytes = context:random(1):normal(1000, "float"):bytes()
+    assert.equal("4e6a50c11a2967c2cd11c1b662467d8e", core.hash(bytes))
+  end)
+
+  it("are normal doubles with the same bits on every device", function()
+    cl.skip_unless "double"
+    local bytes = context:random(1):normal(1000, "double"):bytes()
+    assert.equal("debca4d7e0117d8cfc27463ec00dcbc6", core.hash(bytes))
   end)
 
   it("are integers that reach both ends, and nothing else", function()
@@ -129,6 +135,7 @@ describe("a generator", function()
   end)
 
   it("follows the context's precision", function()
+    cl.skip_unless "double"
     local context <close> = cl.context { precision = "double" }
     assert.equal("double", context:random(1):uniform(1).type)
   end)

@@ -14,7 +14,7 @@ local sums = running(function(a, b)
   return a + b
 end)
 
-model.describe("a scan", function(context, is_native)
+model.describe("a scan", function(context)
   local function check(ufunc, transform, type_name, shape, axis, low, high)
     local values = model.integers(shape, low or -9, high or 9)
     local result = ufunc:accumulate(context:array(values, type_name):reshape(shape), axis)
@@ -86,20 +86,18 @@ model.describe("a scan", function(context, is_native)
   end)
 
   it("multiplies complex numbers", function()
-    local turns = context:full(1001, cl.complex(0, 1), "cdouble"):cumprod()
+    local turns = context:full(1001, cl.complex(0, 1), "c" .. model.widest_float):cumprod()
     assert.is_true(cl.complex(0, 1) == turns[1001] and cl.complex(-1, 0) == turns[502])
   end)
-
-  if not is_native then
-    return
-  end
 
   it("gives the types that a sum gives", function()
     local results =
       { bool = "long", char = "long", ushort = "ulong", half = "half", float = "float" }
     for type_name, result in pairs(results) do
       local values = model.integers(3000, 0, 1)
-      local sum = context:array(values):astype(type_name):cumsum()
+      local array = type_name == "bool" and context:array(values, "uchar"):view "bool"
+        or context:array(values, type_name)
+      local sum = array:cumsum()
       assert.equal(result, sum.type)
       model.same(sums(values), sum:totable(), type_name)
     end
@@ -109,7 +107,7 @@ model.describe("a scan", function(context, is_native)
     check(cl.minimum, running(math.min), "uchar", { 2, 100 }, 2, 200, 255)
     check(cl.maximum, running(math.max), "short", { 2, 100 }, 2, -900, -200)
     assert.equal(-math.huge, 1 / context:full(40, -0.0, "float"):cumsum()[40])
-    assert.is_true(cl.logical_and:accumulate(context:ones(40, "bool")):all())
+    assert.equal(("\1"):rep(40), cl.logical_and:accumulate(context:ones(40, "bool")):bytes())
   end)
 
   it("sees what a Lua ufunc's upvalues hold now", function()
@@ -143,11 +141,11 @@ model.describe("a scan", function(context, is_native)
 
   it("rounds the same way every time", function()
     cl.skip_unless "hardware"
-    local values <close> = context:random(1):uniform(3000001, "float")
+    local values <close> = context:random(1):uniform(model.large(context, 3000000) + 1, "float")
     local first <close> = values:cumsum()
     assert.near(values:sum(), first[-1], 1)
     for _ = 1, 5 do
-      assert.is_true(first == values:cumsum())
+      assert.is_true(first:bytes() == values:cumsum():bytes())
     end
   end)
 

@@ -1,7 +1,7 @@
 local cl = require "clua"
 local model = require "spec.algorithms.model"
 
-model.describe("select and nonzero", function(context, is_native)
+model.describe("select and nonzero", function(context)
   it("keep what a loop would, at any size and density", function()
     for _, size in ipairs(model.sizes { 0, 1, 15, 16, 65, 4096, 4097, 32769, 70001 }) do
       for _, density in ipairs { 0, 0.01, 0.5, 1 } do
@@ -19,10 +19,6 @@ model.describe("select and nonzero", function(context, is_native)
       end
     end
   end)
-
-  if not is_native then
-    return
-  end
 
   it("take views, expressions and an axis", function()
     local matrix = context:array { { 1, 0, 3 }, { 0, 5, 6 } }

@@ -31,25 +31,32 @@ local function floats(count)
   end)
 end
 
-model.describe("a sort", function(context, is_native)
+model.describe("a sort", function(context, overrides)
   local function check(array, axis, methods)
     local shape, values, less = array.shape, model.flat(array), less_for(array.type)
     for _, descending in ipairs { false, true } do
-      for _, method in ipairs(methods or { "sort", "argsort" }) do
-        local expected = model.along(values, shape, axis, function(line)
-          local order = order_of(line, less, descending)
-          return method == "argsort" and order
-            or model.list(#line, function(i)
-              return line[order[i]]
-            end)
+      local orders = {}
+      local expected = {
+        argsort = model.along(values, shape, axis, function(line)
+          orders[#orders + 1] = order_of(line, less, descending)
+          return orders[#orders]
+        end),
+      }
+      local number = 0
+      expected.sort = model.along(values, shape, axis, function(line)
+        number = number + 1
+        return model.list(#line, function(i)
+          return line[orders[number][i]]
         end)
+      end)
+      for _, method in ipairs(methods or { "sort", "argsort" }) do
         local result = array[method](array, axis, { descending = descending })
         assert.same(
           { shape, method == "sort" and array.type or "long" },
           { result.shape, result.type }
         )
         local about = ("%s of %s %s"):format(method, array.type, table.concat(shape, " x "))
-        model.same(expected, model.flat(result), about)
+        model.same(expected[method], model.flat(result), about)
       end
     end
     model.same(values, model.flat(array), "the input")
@@ -90,10 +97,6 @@ model.describe("a sort", function(context, is_native)
     check(context:full(100, 7, "long"), 1, { "argsort" })
   end)
 
-  if not is_native then
-    return
-  end
-
   it("splits long rows into buckets", function()
     traits.override(context, { sorts_in_cache = 64 })
     finally(function()
@@ -105,9 +108,13 @@ model.describe("a sort", function(context, is_native)
 
   it("orders every type", function()
     cl.skip_unless "hardware"
-    for type_name in ("bool char uchar short ushort int uint long ulong half double"):gmatch "%S+" do
-      local array = random_bits(2300, type_name)
-      check(type_name == "bool" and array:view("char"):lt(0) or array, 1, { "sort" })
+    for _, type_name in
+      ipairs(model.types "bool char uchar short ushort int uint long ulong half double")
+    do
+      local array = type_name == "bool"
+          and context:array(model.integers(2300, 0, 1), "uchar"):view "bool"
+        or random_bits(2300, type_name)
+      check(array, 1, { "sort" })
     end
     check(random_bits(2300, "uchar"), 1, { "argsort" })
   end)
@@ -116,9 +123,9 @@ model.describe("a sort", function(context, is_native)
     cl.skip_unless "hardware"
     local random = context:random(2)
     local inputs = {
-      random:uniform(3000001, "float"),
-      cl.exp(random:normal(1000003, "double") * 20),
-      random:integers(2000003, 0, 3, "long") << 40,
+      random:uniform(model.large(context, 3000000) + 1, "float"),
+      cl.exp(random:normal(model.large(context, 1000000) + 3, model.widest_float) * 20),
+      random:integers(model.large(context, 2000000) + 3, 0, 3, "long") << 40,
     }
     for _, input in ipairs(inputs) do
       local sorted, order = input:sort(), input:argsort()
@@ -132,8 +139,9 @@ model.describe("a sort", function(context, is_native)
   it("needs one spare copy, also for a view", function()
     cl.skip_unless "hardware"
     cl.checked(false)
-    local count = 1 << 22
-    local tight <close> = cl.context { memory_limit = 13 * count }
+    local count, counter_bytes = model.large(context, 1 << 22), overrides.max_group_size and 3 or 1
+    local limit = (3 * 4 + counter_bytes) * count
+    local tight <close> = traits.override(cl.context { memory_limit = limit }, overrides)
     local input = tight:random(1):uniform(count, "float")
     local least = input[{ { -1, 1, -1 } }]:sort()[1]
     assert.equal(least, input:sort({ descending = true })[-1])
