@@ -29,6 +29,7 @@ local traits = {}
 ---@field binaries_are_slow boolean
 ---@field links_are_slow boolean
 ---@field link_drops_argument_info boolean
+---@field needs_parameters boolean
 ---@field takes_no_headers boolean
 ---@field private_memory_on_stack boolean
 ---@field math_mixes_lanes boolean

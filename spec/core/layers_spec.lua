@@ -54,7 +54,8 @@ end
 describe("the C source", function()
   it("has the folders that the manual lists", function()
     for _, name in ipairs(core.list_directory "src") do
-      assert(ranks[name] or core.stat("src/" .. name) == "file", name .. " is not in the manual")
+      local has_files = (core.list_directory("src/" .. name) or {})[1]
+      assert(ranks[name] or not has_files, name .. " is not in the manual")
     end
   end)
 

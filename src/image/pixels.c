@@ -312,6 +312,9 @@ static Colour check_colour(lua_State *L, const Image *image) {
         const char *problem =
             value_store(L, lua_gettop(L), &basic_types[image->type->colour], &colour.natural[i]);
         if (problem) fail(L, "channel %zu of the colour: %s", i + 1, problem);
+        if (image->type->stored == TYPE_HALF && image->block->context->traits.truncates_half_pixels)
+            colour.real[i] = (float)load_float(
+                TYPE_HALF, &(cl_half){cl_half_from_float(colour.real[i], CL_HALF_RTZ)});
     }
     return colour;
 }

@@ -33,6 +33,7 @@ typedef struct Kernel {
     cl_kernel twin; /* for the raw API, so that the levels do not share arguments */
     const char *name, *signature;
     uint64_t listed;
+    bool has_svm_list; /* the driver has the one of its last launch */
     size_t max_group_size;
     size_t
         private_bytes; /* of one item, as far as the driver has to be told: see private_memory.h */

@@ -68,7 +68,9 @@ static void finish_uploads(lua_State *L, const Upload *uploads) {
 }
 
 static bool is_direct(const Array *memory, const Parameter *parameter) {
-    return memory->layout.offset == 0 && layout_is_dense(&memory->layout) &&
+    bool is_too_large = parameter->is_constant && /* the driver would see all of the storage */
+                        memory->storage->size > array_context(memory)->traits.max_constant_size;
+    return memory->layout.offset == 0 && layout_is_dense(&memory->layout) && !is_too_large &&
            !(parameter->writes && memory->read_only);
 }
 

@@ -137,7 +137,7 @@ static void declare_svm(lua_State *L, int index, const Kernel *kernel, Range *ra
                      "declare shared virtual memory");
 }
 
-void range_check(lua_State *L, int index, const Kernel *kernel, Range *range) {
+void range_check(lua_State *L, int index, Kernel *kernel, Range *range) {
     *range = (Range){{1, .global = {1, 1, 1}, .group = {1, 1, 1}}, .queue = kernel->context->queue};
     if (lua_istable(L, index)) read_table(L, index, kernel, range);
     else range->grid.global[0] = check_extent(L, index, kernel, "the range, which comes first,", 0);
@@ -146,4 +146,8 @@ void range_check(lua_State *L, int index, const Kernel *kernel, Range *range) {
     if (range->grid.has_group) check_group(L, kernel, range);
     if (kernel->private_bytes && !range->is_empty) private_memory_fit(L, kernel, &range->grid);
     if (range->reaches_svm) declare_svm(L, index, kernel, range);
+    /* The driver would keep the last list, whose memory may be gone. Not all take an empty one. */
+    if (kernel->has_svm_list && !range->svm_count)
+        clSetKernelExecInfo(kernel->handle, CL_KERNEL_EXEC_INFO_SVM_PTRS, 0, &(void *){NULL});
+    kernel->has_svm_list = range->svm_count;
 }

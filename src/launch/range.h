@@ -15,4 +15,4 @@ typedef struct Range {
 } Range;
 
 /* Checks the range against the kernel and its device. May leave scratch memory on the stack. */
-void range_check(lua_State *L, int index, const Kernel *kernel, Range *range);
+void range_check(lua_State *L, int index, Kernel *kernel, Range *range);

@@ -208,9 +208,9 @@ Block *block_acquire(lua_State *L, Context *context, size_t size) {
         unlink_idle(pool, block);
         return hand_out(block, size);
     }
-    /* On a CPU, memory of our own can have huge pages, and its lack is an error and no abort. */
+    /* Memory of our own can have huge pages, and its lack is an error and no abort. */
     cl_mem_flags flags = CL_MEM_READ_WRITE;
-    if (context->traits.is_cpu && context->traits.shares_memory && size >= HUGE_PAGE)
+    if (context->traits.likes_host_pages && context->traits.shares_memory && size >= HUGE_PAGE)
         flags |= CL_MEM_USE_HOST_PTR;
     if (capacity > context->traits.max_allocation || !pool_fits(pool, capacity))
         return block_create(L, context, size, flags);

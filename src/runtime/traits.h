@@ -25,17 +25,20 @@
     X(has_out_of_order) /* queues */                                                               \
     X(has_double)                                                                                  \
     X(has_long_atomics)                                                                            \
-    X(has_subnormals)  /* among floats; without them, any operation may take one for 0 */          \
-    X(divides_exactly) /* floats, if a build asks for that */                                      \
+    X(has_subnormals)        /* among floats; without them, any operation may take one for 0 */    \
+    X(truncates_half_pixels) /* OpenCL lets write_imagef round them either way */                  \
+    X(divides_exactly)       /* floats, if a build asks for that */                                \
     /* How generated kernels should be shaped. */                                                  \
-    X(likes_long_runs) /* of memory, each taken by a group of one item */                          \
-    X(has_warps)       /* each 32 items run together, and kernels may use PTX */                   \
-    X(groups_may_wait) /* a group that has started keeps running while others wait for it */       \
-    X(steers_cache)    /* kernels may use Clang's built-ins to prefetch and to stream */           \
+    X(likes_long_runs)  /* of memory, each taken by a group of one item */                         \
+    X(has_warps)        /* each 32 items run together, and kernels may use PTX */                  \
+    X(groups_may_wait)  /* a group that has started keeps running while others wait for it */      \
+    X(likes_host_pages) /* large buffers are best made on memory that clua allocates */            \
+    X(steers_cache)     /* kernels may use Clang's built-ins to prefetch and to stream */          \
     /* The faults of drivers. */                                                                   \
     X(binaries_are_slow)         /* asking for one costs as much as a build */                     \
     X(links_are_slow)            /* and its cache keeps only what is built in one step */          \
     X(link_drops_argument_info)  /* unless the option is given again */                            \
+    X(needs_parameters)          /* or else a kernel's argument info breaks the build */           \
     X(takes_no_headers)          /* in clCompileProgram */                                         \
     X(sub_buffers_crash)         /* if the buffer has been used */                                 \
     X(fills_count_in_32_bits)    /* so one past 2 GiB faults, or never ends */                     \

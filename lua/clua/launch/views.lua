@@ -3,6 +3,7 @@
 --- kernel adds the offsets and calls the user's; otherwise the launch is refused.
 local check = require "clua.check"
 local core = require "clua.core"
+local traits = require "clua.traits"
 
 local views = {}
 
@@ -189,6 +190,20 @@ local function copy_back(kernel, use)
   end
 end
 
+--- Whether the view is a constant argument that lies in more memory than one may have.
+---@param kernel clua.Kernel
+---@param use clua.ViewUse
+---@return boolean
+local function is_too_large(kernel, use)
+  for _, position in ipairs(use.positions) do
+    if kernel.parameters[position].is_constant then
+      local whole <close> = core.whole_storage(use.array)
+      return #whole > traits.of(kernel.context).max_constant_size
+    end
+  end
+  return false
+end
+
 ---@param kernel clua.Kernel
 ---@param range any
 ---@param ... any
@@ -200,7 +215,7 @@ function views.launch(kernel, range, ...)
   for _, use in ipairs(uses) do
     local place, offset = use.place, nil
     local is_direct = place.dense and place.first == 0 and (use.writes or not use.writer)
-    local is_replaced = use.positions[1] and not is_direct
+    local is_replaced = use.positions[1] and (not is_direct or is_too_large(kernel, use))
     if is_replaced and use.stays then
       use.argument, offset = core.whole_storage(use.array), place.first
     elseif is_replaced then

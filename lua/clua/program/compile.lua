@@ -84,8 +84,8 @@ function compile.pad_kernels(text, hidden)
   return tokens.edit(text, edits)
 end
 
---- NVIDIA's compiler writes invalid assembly for the argument info of a kernel with no parameters,
---- so each such kernel gets one, which signatures leave out.
+--- Where a kernel with no parameters breaks the build, each such kernel gets one, which signatures
+--- leave out.
 ---@param context clua.Context
 ---@param sources clua.Sources
 ---@param hidden string the name of that parameter
@@ -94,14 +94,19 @@ end
 ---@return string status
 function compile.from_source(context, sources, hidden)
   local executable, log, status = build_as_is(context, sources)
-  if executable or not log:find "Parsing error near '}'" then
+  if executable or not traits.of(context).needs_parameters then
     return executable, log, status
   end
   local padded = setmetatable({ units = {}, headers = {} }, { __index = sources })
+  local has_changed = false
   for _, part in ipairs { "units", "headers" } do
     for index, text in ipairs(sources[part]) do
       padded[part][index] = compile.pad_kernels(text, hidden)
+      has_changed = has_changed or padded[part][index] ~= text
     end
+  end
+  if not has_changed then
+    return executable, log, status
   end
   return build_as_is(context, padded)
 end

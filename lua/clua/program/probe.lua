@@ -153,12 +153,12 @@ local function run_probe(context, extended, kernels, count, remembers_failure)
   if bytes == "" then
     return nil, "the probe did not build before"
   elseif not bytes then
-    local executable <close>, log = build.from_source(context, extended)
+    local executable <close>, log, status = build.from_source(context, extended)
     if not executable then
       if key and remembers_failure then
         cache.put(key, "")
       end
-      return nil, log
+      return nil, log:find "%S" and log or status
     end
     local out <close> = context:empty(count, "long")
     local parameter = { kind = "pointer", writes = true, subject = "the type probe: " }

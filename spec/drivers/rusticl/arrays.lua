@@ -73,11 +73,4 @@ return {
       "types convert NaN to 0, and to true",
     },
   },
-  {
-    reason = "a buffer's memory is freed while a kernel uses it",
-    bug = "early_destructor",
-    specs = {
-      "an expression adds 1,000 separate arrays with few builds and bounded memory",
-    },
-  },
 }

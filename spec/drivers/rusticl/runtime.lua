@@ -19,6 +19,18 @@ return {
     },
   },
   {
+    reason = "commands have no real times",
+    bug = "constant_times",
+    specs = { "queues and events: each object has its info as fields" },
+  },
+  {
+    reason = "a queue that was flushed is not waited for",
+    bug = "finish_after_flush",
+    specs = {
+      "queues and events: arrays stay right under any mix of queues, expressions and transfers",
+    },
+  },
+  {
     reason = "no out-of-order queues",
     specs = {
       "queues and events: tells which commands of an out-of-order queue a user event blocks",
