@@ -53,7 +53,10 @@ describe("darktable's kernels", function()
   end
 
   it("all compile unchanged, and are listed", function()
-    local command, count = { "build", env = { CLUA_CACHE_DIR = "" } }, 0
+    local command, count = { "build" }, 0
+    if require("clua.traits").of(cl.default_context()).binaries_are_slow then
+      command.env = { CLUA_CACHE_DIR = "" } -- storing them would compile kernels that nothing runs
+    end
     for _, name in ipairs(core.list_directory(support.darktable)) do
       if name:find "%.cl$" then
         command[#command + 1] = support.darktable .. "/" .. name
