@@ -113,10 +113,17 @@ static bool overlaps_another(const Check *self, const GuardedCopy *copy) {
     return false;
 }
 
+/* Not every driver says which sub-buffers lie on shared virtual memory, so any exposed one may. */
+static bool may_lie_on_svm(const GuardedCopy *copy, const Command *launch) {
+    for (size_t i = 0; i < launch->use_count && block_is_exposed(copy->source); i++)
+        if (launch->uses[i].block->svm) return true;
+    return false;
+}
+
 /* Adds the copies to the blocks that the launch uses. */
 static void make_copies(lua_State *L, Check *self, Command *launch) {
     for (GuardedCopy *copy = self->copies; copy < self->copies + self->copy_count; copy++) {
-        if (overlaps_another(self, copy)) continue;
+        if (overlaps_another(self, copy) || may_lie_on_svm(copy, launch)) continue;
         copy->needs_snapshot = self->is_postponed || block_is_exposed(copy->source) ||
                                block_denies_host(copy->source, false);
         copy->wants_guard_pages = self->context->state->owns_signals && !self->is_postponed;
