@@ -75,7 +75,7 @@ list_files(clua_lua_files lua/clua/measure
 list_files(clua_lua_files lua/clua/npy
   dtypes.lua header.lua init.lua)
 list_files(clua_lua_files lua/clua/program
-  binary.lua build.lua cache.lua catalog.lua compile.lua computed.lua constants.lua
+  binary.lua build.lua built_ins.lua cache.lua catalog.lua compile.lua computed.lua constants.lua
   declarations.lua envelope.lua fingerprint.lua flags.lua init.lua inline.lua layouts.lua log.lua
   macros.lua precision.lua prelude.lua preprocess.lua presence.lua private.lua probe.lua reach.lua
   search.lua signature.lua sources.lua spirv.lua survey.lua tokens.lua typedefs.lua)

@@ -278,6 +278,10 @@ function core.guard_exit(on) end
 function core.devices() end
 
 ---@param device clua.Device
+---@return string? path of the library that drives it
+function core.driver_file(device) end
+
+---@param device clua.Device
 ---@param is_double boolean
 ---@param memory_limit? integer
 ---@return clua.Context

@@ -26,6 +26,7 @@ local traits = {}
 ---@field has_warps boolean
 ---@field groups_may_wait boolean
 ---@field steers_cache boolean
+---@field header_is_slow boolean
 ---@field binaries_are_slow boolean
 ---@field links_are_slow boolean
 ---@field link_drops_argument_info boolean

@@ -17,3 +17,8 @@ void *dynamic_require(lua_State *L, void *library, const char *name) {
     if (!address) fail(L, "a library is too old for clua: %s", dlerror());
     return address;
 }
+
+const char *dynamic_file_of(const void *address) {
+    Dl_info found;
+    return dladdr(address, &found) ? found.dli_fname : NULL;
+}

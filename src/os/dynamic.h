@@ -11,3 +11,6 @@ void *dynamic_find(void *library, const char *name);
 
 /* The address of a symbol. If there is none, raises an error that names it and the library. */
 void *dynamic_require(lua_State *L, void *library, const char *name);
+
+/* The path of the library that holds the address, or NULL. */
+const char *dynamic_file_of(const void *address);

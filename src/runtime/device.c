@@ -6,6 +6,7 @@
 #include <CL/cl_ext.h>
 
 #include "base/options.h"
+#include "os/dynamic.h"
 #include "os/fork.h"
 #include "os/threads.h"
 
@@ -92,6 +93,12 @@ static int list_devices(lua_State *L) {
 
 static cl_device_id check_device(lua_State *L) {
     return ((const Device *)object_check(L, 1, &device_class))->handle;
+}
+
+/* core.driver_file(device). Each handle starts with the address of its driver's functions. */
+static int driver_file(lua_State *L) {
+    lua_pushstring(L, dynamic_file_of(*(const void *const *)check_device(L)));
+    return 1;
 }
 
 static const char *type_name(lua_State *L, cl_device_id handle) {
@@ -216,4 +223,6 @@ void device_open(lua_State *L) {
     class_register(L, &device_class);
     lua_pushcfunction(L, list_devices);
     lua_setfield(L, -2, "devices");
+    lua_pushcfunction(L, driver_file);
+    lua_setfield(L, -2, "driver_file");
 }

@@ -26,6 +26,7 @@ static const struct {
                 .likes_host_pages = true,
                 .private_memory_on_stack = true,
                 .math_mixes_lanes = true}},
+    {"PoCL 3.", .only_on_cpu = true, .traits = {.header_is_slow = true}},
     {"PoCL ", .least_version = 7, .traits = {.miscompiles_fft = true}},
     {"pocl-remote",
      .traits = {.is_remote = true, .takes_no_headers = true, .sub_buffers_crash = true}},

@@ -35,6 +35,7 @@
     X(likes_host_pages) /* large buffers are best made on memory that clua allocates */            \
     X(steers_cache)     /* kernels may use Clang's built-ins to prefetch and to stream */          \
     /* The faults of drivers. */                                                                   \
+    X(header_is_slow)            /* that of the built-in functions, which takes most of a build */ \
     X(binaries_are_slow)         /* asking for one costs as much as a build */                     \
     X(links_are_slow)            /* and its cache keeps only what is built in one step */          \
     X(link_drops_argument_info)  /* unless the option is given again */                            \

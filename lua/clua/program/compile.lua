@@ -53,6 +53,9 @@ local function build_as_is(context, sources)
   elseif #sources.headers > 0 and #sources.units == 1 and traits.of(context).links_are_slow then
     sources = require("clua.program.inline").where_harmless(sources)
   end
+  if traits.of(context).header_is_slow then
+    sources = require("clua.program.built_ins").declare_used(context.device, sources)
+  end
   local options = ARGUMENT_INFO .. " " .. sources.options
   if #sources.units == 1 and #sources.headers == 0 then
     local executable, log, status = core.build(context, sources.units[1], options)

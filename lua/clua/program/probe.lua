@@ -155,7 +155,7 @@ local function run_probe(context, extended, kernels, count, remembers_failure)
   elseif not bytes then
     local executable <close>, log, status = build.from_source(context, extended)
     if not executable then
-      if key and remembers_failure then
+      if key and remembers_failure and status:find "PROGRAM_FAILURE$" then
         cache.put(key, "")
       end
       return nil, log:find "%S" and log or status
