@@ -8,8 +8,16 @@ if not drivers.current then
 end
 
 -- A skip whose reason names one of these is the machine's doing, and only CI must have them all.
-local OPTIONAL =
-  { "oclgrind", "darktable", "pocl-remote", "clua_pocl_prefix", "locales", "clang", "only root" }
+local OPTIONAL = {
+  "oclgrind",
+  "darktable",
+  "pocl-remote",
+  "clua_pocl_prefix",
+  "locales",
+  "clang",
+  "xmllint",
+  "only root",
+}
 
 local expected = drivers.expected_skips(drivers.current)
 local full_name = require "busted.outputHandlers.base"().getFullName

@@ -26,6 +26,9 @@ local AWKWARD = {
 }
 
 local function xpath(folder, query)
+  if support.execute({ "xmllint", "--version" }).status ~= 0 then
+    pending "needs xmllint"
+  end
   local found =
     support.succeeds(support.execute { "xmllint", "--xpath", query, folder.path .. "/report.xml" })
   return (found:gsub("\n$", ""))

@@ -1,6 +1,5 @@
 --- PoCL 3 spends most of each build parsing the declarations of all built-in functions. So a build
 --- turns that header off by its guard, and starts with only the part of it that the program can name.
-local cache = require "clua.program.cache"
 local core = require "clua.core"
 local files = require "clua.files"
 local sources = require "clua.program.sources"
@@ -66,13 +65,8 @@ local function find_header(device)
     )
     local text = path and files.read(path)
     if path and text then
-      local key = core.hash(core.version .. PIECE .. text)
-      local pieces = cache.get(key)
-      if not pieces then
-        pieces = list_pieces(text) or ""
-        cache.put(key, pieces)
-      end
-      return pieces ~= "" and { path = path, pieces = pieces } or nil
+      local pieces = list_pieces(text)
+      return pieces and { path = path, pieces = pieces }
     end
   end
   return nil
