@@ -12,13 +12,6 @@ local program = cl.program [[
 WRITER(f, float4)
 WRITER(i, int4)
 WRITER(ui, uint4)
-// write_imagef may round a half towards zero instead, so this rounds first.
-kernel void write_half(write_only image2d_t image, global const float4 *colours) {
-  int x = get_global_id(0);
-  ushort4 bits;
-  vstore_half4_rte(colours[x], 0, (half *)&bits);
-  write_imagef(image, (int2)(x, 0), vload_half4(0, (half *)&bits));
-}
 ]]
 
 -- stylua: ignore
@@ -83,8 +76,7 @@ describe("image:fill", function()
         options.order = channel and "rgba" or order
         local written <close> = cl.image(options)
         local given = channel_type:find "norm" and without_nan(colours) or colours
-        local writer = channel_type == "half_float" and "write_half" or "write_" .. suffix
-        program[writer]({ #colours, group = 1 }, written, given)
+        program["write_" .. suffix]({ #colours, group = 1 }, written, given)
         for x, colour in ipairs(colours) do
           filled:fill(colour, { origin = { x, 1 }, size = { 1, 1 } })
         end

@@ -22,10 +22,12 @@ const cl_mem *faults_argument(lua_State *L, Queue *queue) {
 /* A closed queue has finished its work, and the default queue reads its record. */
 static Queue *reader_of(Queue *queue) { return queue->handle ? queue : queue->context->queue; }
 
-static void start_reading(lua_State *L, Queue *queue) {
+/* NVIDIA takes several times as long over a read that does not wait. */
+static void start_reading(lua_State *L, Queue *queue, bool waits) {
     Faults *faults = &queue->faults;
     submit(L, &(Command){COMMAND_COPY, reader_of(queue), .action = "read the record of faults",
-                         .receipt = &faults->reading, .source = place_in(&faults->record, 0),
+                         .waits = waits, .receipt = &faults->reading,
+                         .source = place_in(&faults->record, 0),
                          .target = place_on_host(&faults->copy), .bytes = sizeof faults->copy});
     faults->is_unread = false;
     event_flush(faults->reading.event);
@@ -70,7 +72,7 @@ void faults_raise(lua_State *L, Context *context) {
     for (Queue *queue = context->queue; queue && !context->closed; queue = queue->next) {
         Faults *faults = &queue->faults;
         if ((!faults->is_unread && !faults->reading.event) || is_blocked(queue)) continue;
-        if (faults->is_unread) start_reading(L, queue);
+        if (faults->is_unread) start_reading(L, queue, true);
         end_reading(L, faults);
     }
 }
@@ -81,7 +83,7 @@ void faults_poll(lua_State *L, Context *context) {
         if (faults->reading.event && !event_is_pending(faults->reading.event))
             end_reading(L, faults);
         if (faults->is_unread && !faults->reading.event && !is_blocked(queue))
-            start_reading(L, queue);
+            start_reading(L, queue, false);
     }
 }
 

@@ -37,6 +37,7 @@ static const struct {
                                .groups_may_wait = true,
                                .fills_count_in_32_bits = true,
                                .copies_1d_arrays_by_layer = true}},
+    {"rusticl", .only_on_cpu = true, .traits = {.truncates_half_pixels = true}},
     {"Oclgrind", .traits = {.is_simulator = true}},
 };
 
