@@ -86,6 +86,13 @@ static bool skip_block_comment(Lexer *lexer, const char *inside) {
     return false;
 }
 
+/* Skips the comment, if one starts with the slash before `after_slash`. */
+static bool skip_comment(Lexer *lexer, const char *after_slash) {
+    int c = take(&after_slash, lexer->end);
+    if (c == '/') skip_rest_of_line(lexer);
+    return c == '/' || (c == '*' && skip_block_comment(lexer, after_slash));
+}
+
 /* Stops at the end of the line if `closer` never comes. */
 static bool skip_quoted(Lexer *lexer, int closer) {
     const char *p = lexer->at;
@@ -132,6 +139,7 @@ static void skip_operator(Lexer *lexer, int first) {
         [':'] = {">"},
         ['.'] = {".."},
     };
+    if (first == END) return;
     for (const char *const *rest = rests[first]; *rest; rest++)
         if (accept(lexer, *rest)) return;
 }
@@ -172,11 +180,7 @@ static bool skip_gap(Lexer *lexer, Token *token) {
             lexer->at = p;
         } else if (is_blank(c)) {
             lexer->at = p;
-        } else if (c != '/' || lexer->expected == MESSAGE) {
-            return true;
-        } else if ((c = take(&p, lexer->end)) == '/') {
-            skip_rest_of_line(lexer);
-        } else if (c != '*' || !skip_block_comment(lexer, p)) {
+        } else if (c != '/' || lexer->expected == MESSAGE || !skip_comment(lexer, p)) {
             return true;
         }
     }

@@ -114,6 +114,7 @@ bool bounds_hold(lua_State *L, Step *steps, int count, int range, InputReader re
         if (operation == CONSTANT) {
             step->result = (Interval){step->a, step->b};
         } else if (operation == INPUT) {
+            if (!read) fail(L, "a bound has an input, but there is no call to read it from");
             step->result = exactly(read(L, call, (int)step->a - 1, (int)step->b - 1));
         } else if (operation <= GROUP) {
             step->result = part_of_range(L, range, operation, step->a);

@@ -40,7 +40,7 @@ static size_t items_that_fit(const Kernel *kernel, size_t stack) {
 }
 
 static size_t largest_divisor(size_t number, size_t most) {
-    while (number % most != 0) most--;
+    while (most > 1 && number % most != 0) most--;
     return most;
 }
 
@@ -58,7 +58,7 @@ void private_memory_fit(lua_State *L, const Kernel *kernel, Grid *grid) {
     for (cl_uint i = 0; i < grid->dimensions; i++) {
         size_t most = min_size(room, kernel->context->traits.max_item_sizes[i]);
         grid->group[i] = largest_divisor(grid->global[i], most);
-        room /= grid->group[i];
+        room /= max_size(grid->group[i], 1);
     }
     grid->has_group = true;
 }

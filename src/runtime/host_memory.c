@@ -77,7 +77,7 @@ cl_mem buffer_on_host(cl_context context, cl_mem_flags flags, size_t size, void 
     cl_mem buffer =
         disposal ? clCreateBuffer(context, flags | CL_MEM_USE_HOST_PTR, size, data, status) : NULL;
     if (buffer) *status = clSetMemObjectDestructorCallback(buffer, dispose_of, disposal);
-    if (*status == CL_SUCCESS) return buffer;
+    if (buffer && *status == CL_SUCCESS) return buffer;
     if (buffer) clReleaseMemObject(buffer);
     free(disposal);
     dispose(owner);

@@ -12,11 +12,13 @@ enum { WOULD_NEVER_END = 1 };
  * command that is still queued, so the queue is kept shorter there. */
 enum { FULL_BACKLOG = 2048, OUT_OF_ORDER_WEIGHT = 8, OUT_OF_ORDER_MARKER_WEIGHT = 64 };
 
+enum { FEW = 16 }; /* events, for which a command needs no memory from the heap */
+
 /* All that a command has to wait for. */
 typedef struct Dependencies {
     WaitList list;
     cl_event *added; /* the list's own array, once it differs from the caller's */
-    cl_event few[16];
+    cl_event few[FEW];
     bool has_marker;
 } Dependencies;
 
@@ -51,7 +53,7 @@ static cl_int mark(Queue *queue, WaitList list, Receipt *receipt) {
 static cl_int depend_on(Dependencies *all, const Command *command, const Receipt *earlier) {
     if (!all->added) {
         size_t most = all->list.count + count_uses(command) + 1; /* for the host's queue */
-        all->added = most <= COUNT_OF(all->few) ? all->few : malloc(most * sizeof(cl_event));
+        all->added = most <= FEW ? all->few : malloc(most * sizeof(cl_event));
         if (!all->added) return CL_OUT_OF_HOST_MEMORY;
         for (cl_uint i = 0; i < all->list.count; i++) all->added[i] = all->list.events[i];
         all->list.events = all->added;

@@ -18,7 +18,7 @@ struct UserEvent {
     cl_context context;
     cl_event event;
     pthread_t thread;
-    struct UserEvent *next, **link;
+    struct UserEvent *next, *previous;
 };
 
 /* Shared by all Lua states, because exit() concerns the process. */
@@ -53,8 +53,7 @@ static UserEvent *track(lua_State *L, UserEvent model) {
     user->thread = pthread_self();
     pthread_mutex_lock(&lock);
     user->next = tracked;
-    user->link = &tracked;
-    if (tracked) tracked->link = &user->next;
+    if (tracked) tracked->previous = user;
     tracked = user;
     pthread_mutex_unlock(&lock);
     return user;
@@ -74,8 +73,9 @@ UserEvent *user_event_retain(UserEvent *user) {
 static void forget(UserEvent *user) {
     user_event_set(user->event, CL_COMPLETE);
     if (user->slot != NO_SLOT) slots[user->slot].user = NULL;
-    *user->link = user->next;
-    if (user->next) user->next->link = user->link;
+    if (tracked == user) tracked = user->next;
+    else user->previous->next = user->next;
+    if (user->next) user->next->previous = user->previous;
     clReleaseEvent(user->event);
     free(user);
 }
