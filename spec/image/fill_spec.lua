@@ -81,7 +81,13 @@ describe("image:fill", function()
           filled:fill(colour, { origin = { x, 1 }, size = { 1, 1 } })
         end
         local wanted = channel and written:read()[{ {}, {}, channel }] or written:read()
-        assert.all_equal(wanted, filled:read(), tostring(filled))
+        if channel_type:find "norm" and cl.supports "gpu" then
+          -- OpenCL lets hardware be 0.6 of a step off, so near a tie it may take the other step.
+          local distance = (wanted:astype "int" - filled:read():astype "int"):abs():max()
+          assert.is_true(distance <= 1, tostring(filled))
+        else
+          assert.all_equal(wanted, filled:read(), tostring(filled))
+        end
       end
     end
   end)
