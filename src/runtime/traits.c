@@ -94,13 +94,15 @@ static Traits ask_device(lua_State *L, cl_device_id device) {
 }
 
 static void add_driver(lua_State *L, cl_device_id device, Traits *traits) {
-    enum { LONGEST = 1024 };
+    enum { LONGEST = 4096 };
     char texts[3][LONGEST] = {"", "", ""};
     cl_platform_id platform;
     query(L, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform);
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, LONGEST - 1, texts[0], NULL);
-    clGetPlatformInfo(platform, CL_PLATFORM_VERSION, LONGEST - 1, texts[1], NULL);
-    clGetDeviceInfo(device, CL_DEVICE_VERSION, LONGEST - 1, texts[2], NULL);
+    check_status(L, clGetPlatformInfo(platform, CL_PLATFORM_NAME, LONGEST, texts[0], NULL),
+                 "query the platform");
+    check_status(L, clGetPlatformInfo(platform, CL_PLATFORM_VERSION, LONGEST, texts[1], NULL),
+                 "query the platform");
+    query(L, device, CL_DEVICE_VERSION, LONGEST, texts[2]);
     const char *identity = lua_pushfstring(L, "%s\n%s\n%s", texts[0], texts[1], texts[2]);
     for (size_t row = 0; row < COUNT_OF(drivers); row++) {
         const char *mark = strstr(identity, drivers[row].mark);
