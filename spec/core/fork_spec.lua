@@ -31,7 +31,7 @@ local SCRIPT = [[
     %s
   end
   if child then
-    core.wait_for_worker(child)
+    print("child", core.wait_for_worker(child) == 0)
     unset:complete()
     print("parent", x:sum())
   end
@@ -44,9 +44,8 @@ describe("a child of fork", function()
         support.execute { "timeout", "120", support.command, "-e", SCRIPT:format(ending) }
       local output = support.succeeds(result)
       assert.equal(10, select(2, output:gsub(FORKED, "")), output)
-      -- The child's status is the driver's to spoil: the exit handlers of Mesa join its threads.
       local closing = ending == "os.exit(true)" and "" or "closed\n"
-      support.contains(output, "program\n" .. closing .. "parent\t4\nclosed")
+      support.contains(output, "program\n" .. closing .. "child\ttrue\nparent\t4\nclosed")
     end)
   end
 end)

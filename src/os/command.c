@@ -1,9 +1,12 @@
 #include "os/command.h"
 
 #include <fcntl.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
+
+#include "os/fork.h"
 
 static pid_t guarded_process;
 
@@ -34,7 +37,20 @@ static void keep_closed_output_unwritable(void) {
     if (stand_in == STDIN_FILENO) dup2(stand_in, STDOUT_FILENO);
 }
 
+/* In a child of fork, a driver's exit handlers may crash or wait for its missing threads. */
+static void skip_drivers_exit(int status, void *unused) {
+    (void)unused;
+    if (!fork_lost_drivers) return;
+    fail_if_output_was_lost();
+    fflush(NULL);
+    _exit(status);
+}
+
+/* The latest handler runs first. */
+static void prepare_child(void) { on_exit(skip_drivers_exit, NULL); }
+
 void command_start(void) {
+    pthread_atfork(NULL, NULL, prepare_child);
     keep_closed_output_unwritable();
     atexit(fail_early_exit);
     atexit(fail_if_output_was_lost);
