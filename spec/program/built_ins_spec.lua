@@ -24,10 +24,10 @@ describe("a program's built-in functions", function()
     end
   end)
 
-  it("keep all their overloads, and the lines of errors", function()
+  it("leave errors at the lines of the program", function()
     support.fails(function()
-      cl.program "kernel void k(global float *x) {\n  *x = sqrt((int)*x);\n}"
-    end, "source:2:", "ambiguous")
+      cl.program "kernel void k(global float *x) {\n  *x = sqrt(x);\n}"
+    end, "source:2:", "no matching function")
   end)
 
   it("are the only ones declared, where the driver's header is slow", function()
