@@ -178,15 +178,6 @@ static void *query_handle(lua_State *L, cl_int status, void *const *answer) {
 #define QUERY_HANDLE(function, subject, query)                                                     \
     query_handle(L, function(subject, query, sizeof answer, &answer, NULL), &answer)
 
-static cl_device_id first_device(lua_State *L, cl_context context) {
-    size_t size;
-    check_status(L, clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, NULL, &size),
-                 "query the context");
-    void **devices = push_scratch(L, size);
-    return query_handle(L, clGetContextInfo(context, CL_CONTEXT_DEVICES, size, devices, NULL),
-                        devices);
-}
-
 /* Pushes the context that clua has around `handle`, or a new one. `queue` may be NULL. */
 static Context *push_context_around(lua_State *L, cl_context handle, cl_command_queue queue) {
     void *answer;
@@ -199,7 +190,8 @@ static Context *push_context_around(lua_State *L, cl_context handle, cl_command_
         queue = NULL; /* unfit as the default */
     Context *context = context_find(L, handle, device);
     if (!context)
-        return context_push_new(L, device ? device : first_device(L, handle), handle, queue);
+        return context_push_new(L, device ? device : devices_of_context(L, handle, NULL)[0], handle,
+                                queue);
     context->has_outside_work = true;
     context_push(L, context);
     return context;

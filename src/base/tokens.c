@@ -276,11 +276,6 @@ static int tokens(lua_State *L) {
     return 1;
 }
 
-static void set_integer(lua_State *L, const char *key, lua_Integer value) {
-    lua_pushinteger(L, value);
-    lua_setfield(L, -2, key);
-}
-
 /* The tokens that change how a program is built, wherever they stand. */
 static bool is_notable(const Token *token) {
     const char *p = token->from;
@@ -301,15 +296,15 @@ static int outline(lua_State *L) {
     for (Token token;;) {
         bool found = next_token(&lexer, &token);
         if (read && (!found || token.starts_line)) {
-            set_integer(L, "to", (token.line_end ? token.line_end : end) - lexer.text);
+            set_integer_field(L, "to", (token.line_end ? token.line_end : end) - lexer.text);
             lua_rawseti(L, DIRECTIVES, (lua_Integer)lua_rawlen(L, DIRECTIVES) + 1);
             read = 0;
         }
         if (!found) return 2;
         if (token.starts_directive) {
             lua_createtable(L, 0, 5);
-            set_integer(L, "from", token.from - lexer.text + 1);
-            set_integer(L, "line", line_of(&lexer, &token));
+            set_integer_field(L, "from", token.from - lexer.text + 1);
+            set_integer_field(L, "line", line_of(&lexer, &token));
             read = 1;
         } else if (read && ++read <= 3) {
             push_spelling(L, &token);

@@ -127,14 +127,10 @@ static int context_info(lua_State *L) {
 }
 
 static int context_devices(lua_State *L) {
-    cl_context handle = context_check(L, 1)->handle;
-    size_t size;
-    check_status(L, clGetContextInfo(handle, CL_CONTEXT_DEVICES, 0, NULL, &size), "list devices");
-    cl_device_id *devices = push_scratch(L, size);
-    check_status(L, clGetContextInfo(handle, CL_CONTEXT_DEVICES, size, devices, NULL),
-                 "list devices");
+    size_t count;
+    const cl_device_id *devices = devices_of_context(L, context_check(L, 1)->handle, &count);
     lua_newtable(L);
-    for (size_t i = 0; i < size / sizeof(cl_device_id); i++) {
+    for (size_t i = 0; i < count; i++) {
         device_push(L, devices[i]);
         lua_rawseti(L, -2, (lua_Integer)i + 1);
     }

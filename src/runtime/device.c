@@ -10,9 +10,19 @@
 #include "os/fork.h"
 #include "os/threads.h"
 
-static void query(lua_State *L, cl_device_id handle, cl_device_info what, size_t size,
+void device_query(lua_State *L, cl_device_id handle, cl_device_info what, size_t size,
                   void *value) {
     check_status(L, clGetDeviceInfo(handle, what, size, value, NULL), "query the device");
+}
+
+cl_device_id *devices_of_context(lua_State *L, cl_context context, size_t *count) {
+    size_t size;
+    check_status(L, clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, NULL, &size), "list devices");
+    cl_device_id *devices = push_scratch(L, size);
+    check_status(L, clGetContextInfo(context, CL_CONTEXT_DEVICES, size, devices, NULL),
+                 "list devices");
+    if (count) *count = size / sizeof(cl_device_id);
+    return devices;
 }
 
 void device_push(lua_State *L, cl_device_id handle) {
@@ -58,7 +68,7 @@ static cl_int count_devices(lua_State *L, cl_platform_id platform, cl_uint *coun
 
 cl_context device_create_context(lua_State *L, cl_device_id device, cl_int *status) {
     cl_platform_id platform;
-    query(L, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform);
+    device_query(L, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform);
     cl_context_properties properties[] = {CL_CONTEXT_PLATFORM, (cl_context_properties)platform, 0};
     return clCreateContext(properties, 1, &device, NULL, NULL, status);
 }
@@ -103,7 +113,7 @@ static int driver_file(lua_State *L) {
 
 static const char *type_name(lua_State *L, cl_device_id handle) {
     cl_device_type type;
-    query(L, handle, CL_DEVICE_TYPE, sizeof type, &type);
+    device_query(L, handle, CL_DEVICE_TYPE, sizeof type, &type);
     if (type & CL_DEVICE_TYPE_GPU) return "gpu";
     if (type & CL_DEVICE_TYPE_CPU) return "cpu";
     return type & CL_DEVICE_TYPE_ACCELERATOR ? "accelerator" : "custom";
@@ -116,7 +126,7 @@ static int device_type(lua_State *L) {
 
 static int device_parent(lua_State *L) {
     cl_device_id parent = NULL;
-    query(L, check_device(L), CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent);
+    device_query(L, check_device(L), CL_DEVICE_PARENT_DEVICE, sizeof(cl_device_id), &parent);
     if (!parent) return 0;
     device_push(L, parent);
     return 1;
@@ -177,8 +187,8 @@ static int partition(lua_State *L) {
     cl_device_id handle = check_device(L);
     lua_settop(L, 2);
     cl_uint units, most, count = 0;
-    query(L, handle, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units);
-    query(L, handle, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most, &most);
+    device_query(L, handle, CL_DEVICE_MAX_COMPUTE_UNITS, sizeof units, &units);
+    device_query(L, handle, CL_DEVICE_PARTITION_MAX_SUB_DEVICES, sizeof most, &most);
     const cl_device_partition_property *list = check_partition(L, units);
     cl_int status = most > 1 ? clCreateSubDevices(handle, list, 0, NULL, &count) : CL_INVALID_VALUE;
     if (status == CL_INVALID_VALUE)

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/options.h"
+#include "runtime/device.h"
 
 /* What no query tells. Each row applies if the platform's name and version, followed by the
  * device's version, contain `mark`. */
@@ -41,20 +42,15 @@ static const struct {
     {"Oclgrind", .traits = {.is_simulator = true}},
 };
 
-static void query(lua_State *L, cl_device_id device, cl_device_info what, size_t size,
-                  void *value) {
-    check_status(L, clGetDeviceInfo(device, what, size, value, NULL), "query the device");
-}
-
 #define QUERY(type, what)                                                                          \
-    (query(L, device, CL_DEVICE_##what, sizeof(type), &answer), answer.type##_)
+    (device_query(L, device, CL_DEVICE_##what, sizeof(type), &answer), answer.type##_)
 
 static bool has_extension(lua_State *L, cl_device_id device, const char *name) {
     size_t size;
     check_status(L, clGetDeviceInfo(device, CL_DEVICE_EXTENSIONS, 0, NULL, &size),
                  "query the device");
     char *extensions = push_scratch(L, size);
-    query(L, device, CL_DEVICE_EXTENSIONS, size, extensions);
+    device_query(L, device, CL_DEVICE_EXTENSIONS, size, extensions);
     bool is_listed = strstr(extensions, name) != NULL;
     lua_pop(L, 1);
     return is_listed;
@@ -88,7 +84,7 @@ static Traits ask_device(lua_State *L, cl_device_id device) {
     traits.cache_size = QUERY(cl_ulong, GLOBAL_MEM_CACHE_SIZE);
     traits.max_constant_size = QUERY(cl_ulong, MAX_CONSTANT_BUFFER_SIZE);
     size_t item_sizes[16] = {1, 1, 1}; /* a device may have more than three dimensions */
-    query(L, device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_sizes, item_sizes);
+    device_query(L, device, CL_DEVICE_MAX_WORK_ITEM_SIZES, sizeof item_sizes, item_sizes);
     memcpy(traits.max_item_sizes, item_sizes, sizeof traits.max_item_sizes);
     return traits;
 }
@@ -97,12 +93,12 @@ static void add_driver(lua_State *L, cl_device_id device, Traits *traits) {
     enum { LONGEST = 4096 };
     char texts[3][LONGEST] = {"", "", ""};
     cl_platform_id platform;
-    query(L, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform);
+    device_query(L, device, CL_DEVICE_PLATFORM, sizeof(cl_platform_id), &platform);
     check_status(L, clGetPlatformInfo(platform, CL_PLATFORM_NAME, LONGEST, texts[0], NULL),
                  "query the platform");
     check_status(L, clGetPlatformInfo(platform, CL_PLATFORM_VERSION, LONGEST, texts[1], NULL),
                  "query the platform");
-    query(L, device, CL_DEVICE_VERSION, LONGEST, texts[2]);
+    device_query(L, device, CL_DEVICE_VERSION, LONGEST, texts[2]);
     const char *identity = lua_pushfstring(L, "%s\n%s\n%s", texts[0], texts[1], texts[2]);
     for (size_t row = 0; row < COUNT_OF(drivers); row++) {
         const char *mark = strstr(identity, drivers[row].mark);
@@ -151,12 +147,7 @@ Traits traits_read(lua_State *L, cl_device_id device) {
 }
 
 Traits traits_of_context(lua_State *L, cl_context context) {
-    size_t size;
-    check_status(L, clGetContextInfo(context, CL_CONTEXT_DEVICES, 0, NULL, &size), "list devices");
-    cl_device_id *devices = push_scratch(L, size);
-    check_status(L, clGetContextInfo(context, CL_CONTEXT_DEVICES, size, devices, NULL),
-                 "list devices");
-    Traits traits = traits_read(L, devices[0]);
+    Traits traits = traits_read(L, devices_of_context(L, context, NULL)[0]);
     lua_pop(L, 1);
     return traits;
 }
