@@ -12,6 +12,8 @@ list_files(clua_library_sources src/api
   mappings.c objects.c on_buffer.c open.c platform.c pointer.c queries.c)
 list_files(clua_library_sources src/base
   error.c modules.c object.c options.c signature.c state.c tokens.c types.c value.c)
+list_files(clua_library_sources src/clang
+  library.c open.c types.c)
 list_files(clua_library_sources src/compiler
   bounds.c open.c variant.c)
 list_files(clua_library_sources src/embed
@@ -24,20 +26,20 @@ list_files(clua_library_sources src/image
   colour.c format.c image.c open.c pixels.c png.c sampler.c)
 list_files(clua_library_sources src/launch
   arguments.c checked.c footprint.c guarded_copy.c kernel.c launch.c local_memory.c open.c
-  private_memory.c range.c sharing.c simulator.c)
+  private_memory.c range.c sanitizer.c sharing.c)
 list_files(clua_library_sources src/libraries
   fft.c gemm.c open.c vkfft.c)
 list_files(clua_library_sources src/memory
   open.c options.c regions.c svm.c transfers.c)
 list_files(clua_library_sources src/os
   c_locale.c capture.c clock.c dynamic.c files.c fork.c guard_pages.c lock.c open.c pages.c
-  process.c replace.c server.c threads.c watchdog.c worker.c)
+  process.c replace.c server.c spawn.c threads.c watchdog.c worker.c)
 list_files(clua_library_sources src/runtime
   block.c command.c contents.c context.c device.c device_fields.c event.c exit_guard.c faults.c
   host_memory.c host_view.c info.c lifecycle.c object_fields.c pinned.c poison.c pool.c profile.c
   program.c queue.c submit.c traits.c transfer.c user_event.c)
 list_files(clua_library_sources src/testing
-  byte_order.c open.c overlay.c settle.c trampoline.c)
+  byte_order.c open.c overlay.c settle.c trampoline.c unwritten.c)
 
 # The C of the command alone.
 list_files(clua_command_sources src/cli
@@ -47,7 +49,7 @@ list_files(clua_command_sources src/os
 
 # The Lua modules, which are embedded as text.
 list_files(clua_lua_files lua/clua
-  check.lua context.lua files.lua init.lua names.lua numbers.lua remote.lua signatures.lua
+  check.lua context.lua files.lua init.lua literal.lua names.lua numbers.lua remote.lua signatures.lua
   traits.lua)
 list_files(clua_lua_files lua/clua/algorithms
   concat.lua fft.lua histogram.lua indexing.lua matmul.lua operands.lua programs.lua random.lua
@@ -68,6 +70,9 @@ list_files(clua_lua_files lua/clua/compiler
   spans.lua statements.lua storage.lua ufunc.lua unit.lua values.lua variables.lua work_items.lua)
 list_files(clua_lua_files lua/clua/image
   init.lua png.lua)
+list_files(clua_lua_files lua/clua/instrument
+  accesses.lua atomics.lua built_ins.lua clang.lua declarations.lua expressions.lua functions.lua
+  images.lua pointers.lua predefined.lua rewriter.lua shadows.lua statements.lua syntax.lua twin.lua)
 list_files(clua_lua_files lua/clua/launch
   modes.lua ranges.lua run.lua tables.lua views.lua)
 list_files(clua_lua_files lua/clua/measure
@@ -79,11 +84,13 @@ list_files(clua_lua_files lua/clua/program
   declarations.lua envelope.lua fingerprint.lua flags.lua init.lua inline.lua layouts.lua log.lua
   macros.lua precision.lua prelude.lua preprocess.lua presence.lua private.lua probe.lua reach.lua
   search.lua signature.lua sources.lua spirv.lua survey.lua tokens.lua typedefs.lua)
+list_files(clua_lua_files lua/clua/sanitizer
+  allow.lua format.lua init.lua memories.lua plan.lua report.lua tally.lua trial.lua twins.lua unwritten.lua)
 list_files(clua_lua_files lua/clua/spread
   init.lua schedule.lua)
 list_files(clua_lua_files lua/clua/testing
   busted.lua capture.lua cases.lua compare.lua copies.lua differential.lua features.lua
-  generate.lua oclgrind.lua property.lua settle.lua shrink.lua snapshot.lua tail_calls.lua)
+  generate.lua property.lua settle.lua shrink.lua snapshot.lua tail_calls.lua)
 list_files(clua_lua_files lua/clua/testing/reports
   json.lua junit.lua results.lua tap.lua text.lua)
 list_files(clua_lua_files lua/clua/testing/runner
@@ -98,6 +105,8 @@ list_files(clua_kernel_files kernels/algorithms
   sort_buckets.cl sort_keys.h sort_radix.cl sort_range.h sort_rows.cl sort_short.cl take.cl)
 list_files(clua_kernel_files kernels/clua
   complex.h)
+list_files(clua_kernel_files kernels/sanitizer
+  barriers.h bounds.h images.h races.h state.h)
 
 # A module or a kernel that is left out would only be missed at run time.
 if(CLUA_DEVELOP)

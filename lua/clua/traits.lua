@@ -25,6 +25,7 @@ local traits = {}
 ---@field likes_long_runs boolean
 ---@field has_warps boolean
 ---@field groups_may_wait boolean
+---@field runs_items_in_turn boolean
 ---@field steers_cache boolean
 ---@field header_is_slow boolean
 ---@field binaries_are_slow boolean

@@ -1,5 +1,6 @@
 local cl = require "clua"
 local helpers = require "spec.array.helpers"
+local oclgrind = require "spec.support.oclgrind"
 local support = require "spec.support"
 local traits = require "clua.traits"
 
@@ -183,16 +184,17 @@ end)
 
 describe("generated kernels", function()
   it("run clean on Oclgrind", function()
-    if not require("clua.core").stat "/usr/bin/oclgrind" then
+    if not oclgrind.is_installed then
       return pending "needs Oclgrind"
     end
-    local command = {
+    local result = oclgrind.clua {
       "test",
-      "--sanitize",
+      "--no-check",
       "--filter=model in random",
       "spec/array/model_spec.lua",
       env = { CLUA_MODEL_PROGRAMS = "3" },
     }
-    support.contains(support.succeeds(support.clua(command)), "3 passed")
+    support.contains(support.succeeds(result), "3 passed")
+    assert.equal("", result.log)
   end)
 end)

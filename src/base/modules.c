@@ -61,6 +61,13 @@ static int shipped_kernel(lua_State *L) {
     return 1;
 }
 
+/* core.module_text(name) */
+static int module_text(lua_State *L) {
+    const EmbeddedFile *file = find_file(embedded_modules, luaL_checkstring(L, 1));
+    lua_pushstring(L, file ? file->text : NULL);
+    return 1;
+}
+
 /* Copies the standard library into the table on top, so that it does not matter what a host hides
  * from its scripts, or which globals they assign. */
 static void copy_standard_library(lua_State *L) {
@@ -93,6 +100,8 @@ void modules_open(lua_State *L) {
     int core = lua_gettop(L);
     lua_pushcfunction(L, shipped_kernel);
     lua_setfield(L, core, "shipped_kernel");
+    lua_pushcfunction(L, module_text);
+    lua_setfield(L, core, "module_text");
 
     lua_newtable(L);
     copy_standard_library(L);

@@ -96,3 +96,15 @@ void list_check(lua_State *L, int index, const char *what) {
     if (lua_istable(L, index) && list_find_stray_key(L, index, 0))
         fail(L, "%s must be a list, but has the key %s", what, describe_value(L, -2));
 }
+
+const char **push_strings(lua_State *L, int index, int *count) {
+    luaL_checktype(L, index, LUA_TTABLE);
+    *count = (int)lua_rawlen(L, index);
+    const char **strings = push_scratch(L, ((size_t)*count + 1) * sizeof(char *));
+    for (int i = 0; i < *count; i++, lua_pop(L, 1)) {
+        lua_rawgeti(L, index, i + 1);
+        strings[i] = check_string(L, -1, "each entry of the list", NULL);
+    }
+    strings[*count] = NULL;
+    return strings;
+}

@@ -8,6 +8,9 @@ int64_t check_integer(lua_State *L, int index, const char *what);
 double check_number(lua_State *L, int index, const char *what);
 const char *check_string(lua_State *L, int index, const char *what, size_t *length);
 
+/* Pushes the strings of the list at `index`, and then NULL, as scratch memory. */
+const char **push_strings(lua_State *L, int index, int *count);
+
 /* Accepts nothing, or a table whose keys are all in the null-terminated list `known`. */
 void options_check(lua_State *L, int index, const char *const *known);
 

@@ -57,7 +57,7 @@ static int switch_mode(lua_State *L, bool *mode) {
 }
 
 static int eager_mode(lua_State *L) { return switch_mode(L, &state_get(L)->eager); }
-static int simulated_mode(lua_State *L) { return switch_mode(L, &state_get(L)->simulated); }
+static int sanitizer_mode(lua_State *L) { return switch_mode(L, &state_get(L)->sanitizes); }
 static int signal_mode(lua_State *L) { return switch_mode(L, &state_get(L)->owns_signals); }
 
 static int checked_mode(lua_State *L) {
@@ -70,7 +70,7 @@ void state_open(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"raise", raise_at_user},      {"describe", describe},
         {"class_of", class_of},        {"eager", eager_mode},
-        {"checked", checked_mode},     {"simulated", simulated_mode},
+        {"checked", checked_mode},     {"sanitizes", sanitizer_mode},
         {"owns_signals", signal_mode}, {0}};
     luaL_setfuncs(L, functions, 0);
     lua_pushliteral(L, CLUA_VERSION);

@@ -7,7 +7,7 @@ typedef struct State {
     bool closed;
     bool checked;      /* launches look for faults in kernels */
     bool was_checked;  /* at some time, so memory may hold poison */
-    bool simulated;    /* the device is Oclgrind, and its log is read after each checked launch */
+    bool sanitizes;    /* a checked launch first runs its kernel's twin */
     bool owns_signals; /* the process is the clua command, and may catch a kernel's SIGSEGV */
     bool eager;        /* array operations run at once, one kernel each */
     struct Context *contexts; /* a list, closed ones too */

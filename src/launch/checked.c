@@ -2,13 +2,13 @@
 
 #include <string.h>
 
-#include "base/modules.h"
 #include "launch/arguments.h"
-#include "launch/simulator.h"
+#include "launch/guarded_copy.h"
+#include "launch/sanitizer.h"
 #include "runtime/poison.h"
 #include "runtime/submit.h"
 
-enum { KERNEL_VALUE = 1, LOCATION_VALUE, FINALIZER_VALUE, VALUE_COUNT = FINALIZER_VALUE };
+enum { KERNEL_VALUE = 1, LOCATION_VALUE, TWIN_VALUE, FINALIZER_VALUE, VALUE_COUNT = FINALIZER_VALUE };
 enum { NO_COPY = -1 };
 
 #define PREPARE "prepare a checked launch"
@@ -57,7 +57,6 @@ static int add_argument(Check *self, const Parameter *parameter, const Array *me
             (GuardedCopy){.parameter = parameter, .source = block_retain(storage->block)};
     if (parameter->writes && !copy->parameter->writes) copy->parameter = parameter;
     copy->size = max_size(copy->size, array_bytes(memory));
-    copy->access = storage->access;
     copy->writable |= parameter->writes && storage->access != CL_MEM_READ_ONLY;
     copy->is_constant |= parameter->is_constant;
     copy->guard = poison_guard_word(copy->parameter->type, slot);
@@ -128,8 +127,6 @@ static void make_copies(lua_State *L, Check *self, Command *launch) {
                                block_denies_host(copy->source, false);
         copy->wants_guard_pages = self->context->state->owns_signals && !self->is_postponed;
         guarded_copy_make(L, copy, launch->queue);
-        if (self->context->state->simulated && !self->is_postponed)
-            simulator_mark_unwritten(L, copy, launch->queue);
         launch->uses[launch->use_count++] = (Use){copy->whole, true};
     }
 }
@@ -175,17 +172,8 @@ static void run(lua_State *L, Check *self, Command *launch) {
     if (users_receipt) copy_receipt(L, users_receipt, self->ran);
 }
 
-/* Pushes a message if the launch did wrong. Oclgrind's comes first, because it has a line. */
+/* Pushes a message if the launch did wrong. */
 static bool push_fault(lua_State *L, const Check *self) {
-    if (self->context->state->simulated) {
-        char name[1024] = ""; /* as the driver knows it */
-        if (self->kernel->object.open)
-            clGetKernelInfo(self->kernel->handle, CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
-        lua_pushstring(L, name);
-        module_call(L, "clua.testing.oclgrind", "new_faults", 1, 1);
-        if (!lua_isnil(L, -1)) return true;
-        lua_pop(L, 1);
-    }
     for (int i = 0; i < self->copy_count; i++)
         if (guarded_copy_push_fault(L, &self->copies[i])) return true;
     return false;
@@ -233,7 +221,9 @@ static bool push_postponed_fault(lua_State *L) {
     cl_int progress = CL_INVALID_EVENT;
     clGetEventInfo(self->ran.event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof progress, &progress,
                    NULL);
-    if (progress != CL_COMPLETE || !push_fault(L, self)) return false;
+    if (progress != CL_COMPLETE) return false;
+    lua_getiuservalue(L, -1, TWIN_VALUE);
+    if (!sanitizer_resume(L, self->context) && !push_fault(L, self)) return false;
     lua_getiuservalue(L, -2, LOCATION_VALUE);
     lua_insert(L, -2);
     lua_concat(L, 2);
@@ -253,6 +243,8 @@ static void raise_postponed_faults(lua_State *L, bool patient) {
 static int warn_of_fault(lua_State *L) {
     lua_rawgeti(L, 1, 1);
     const Check *self = lua_touserdata(L, -1);
+    lua_pushnil(L); /* a state that is closing cannot run a twin */
+    lua_setiuservalue(L, -2, TWIN_VALUE);
     if (self->object.open && comes_to_end(self, false) && push_postponed_fault(L))
         lua_warning(L, lua_tostring(L, -1), false);
     return 0;
@@ -299,6 +291,12 @@ void checked_launch(lua_State *L, Kernel *kernel, const Command *command) {
         push_scratch(L, (command->use_count + 2 * (size_t)kernel->parameter_count) * sizeof(Use));
     memcpy(launch.uses, command->uses, command->use_count * sizeof(Use));
     self->is_postponed = !reach_start(L, self, &launch);
+    if (kernel->context->state->sanitizes && self->is_postponed) {
+        sanitizer_postpone(L, kernel, &launch);
+        lua_setiuservalue(L, top + 1, TWIN_VALUE);
+    } else if (kernel->context->state->sanitizes) {
+        sanitizer_run(L, kernel, &launch);
+    }
     make_copies(L, self, &launch);
     arguments_bind(L, kernel, &launch); /* a finalizer may have launched this kernel meanwhile */
     run(L, self, &launch);

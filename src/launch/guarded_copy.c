@@ -27,15 +27,14 @@ static Block *reserve(lua_State *L, const GuardedCopy *copy, size_t size) {
 static cl_int create_buffers(const Context *context, GuardedCopy *copy) {
     Block *whole = copy->whole;
     cl_int status;
-    if (copy->guard_size && copy->wants_guard_pages && context->traits.is_cpu &&
+    if (copy->wants_guard_pages && context->traits.is_cpu &&
         context->traits.shares_memory) {
         GuardPages *pages = guard_pages_create(whole->size);
         whole->memory = buffer_on_host(context->handle, 0, whole->size, pages ? pages->data : NULL,
                                        guard_pages_destroy, pages, &status);
         if (whole->memory) copy->pages = pages;
     } else {
-        cl_mem_flags access = copy->guard_size ? 0 : copy->access; /* which Oclgrind checks */
-        whole->memory = clCreateBuffer(context->handle, access, whole->size, NULL, &status);
+        whole->memory = clCreateBuffer(context->handle, 0, whole->size, NULL, &status);
     }
     copy->window = whole->memory;
     if (status == CL_SUCCESS && copy->margin) {
@@ -67,20 +66,17 @@ static void copy_data(lua_State *L, Queue *queue, Place source, Place target, si
 
 void guarded_copy_make(lua_State *L, GuardedCopy *copy, Queue *queue) {
     const Context *context = queue->context;
-    bool is_exact = context->state->simulated;
     size_t unit = max_size(page_size(), context->traits.alignment);
-    copy->guard_size = is_exact ? 0 : round_up(min_size(copy->size + 1, LONGEST_GUARD), unit);
+    copy->guard_size = round_up(min_size(copy->size + 1, LONGEST_GUARD), unit);
     copy->margin = context->traits.sub_buffers_crash ? 0 : copy->guard_size;
-    size_t total = is_exact ? max_size(copy->size, 1)
-                            : copy->margin + round_up(copy->size, unit) + copy->guard_size;
+    size_t total = copy->margin + round_up(copy->size, unit) + copy->guard_size;
     copy->whole = reserve(L, copy, total);
     if (copy->needs_snapshot && !copy->writable && copy->size)
         copy->snapshot = reserve(L, copy, copy->size);
     check_status(L, create_buffers(context, copy), "allocate a guarded buffer");
 
     if (copy->margin) fill_guard(L, copy, queue, 0, copy->margin);
-    if (copy->guard_size)
-        fill_guard(L, copy, queue, copy->margin + copy->size / FILL_WIDTH * FILL_WIDTH, total);
+    fill_guard(L, copy, queue, copy->margin + copy->size / FILL_WIDTH * FILL_WIDTH, total);
     Place source = place_in(copy->source, 0);
     copy_data(L, queue, source, place_in(copy->whole, copy->margin), copy->size);
     if (copy->snapshot) copy_data(L, queue, source, place_in(copy->snapshot, 0), copy->size);
@@ -189,7 +185,7 @@ static bool push_report(lua_State *L, const GuardedCopy *copy, const char *deed,
 
 bool guarded_copy_push_fault(lua_State *L, const GuardedCopy *copy) {
     if (!copy->whole) return false;
-    Damage damage = copy->guard_size ? find_overrun(L, copy) : (Damage){0};
+    Damage damage = find_overrun(L, copy);
     if (damage.found)
         return push_report(
             L, copy, damage.first < 0 ? "wrote before the start" : "wrote past the end", damage);

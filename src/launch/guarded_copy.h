@@ -1,5 +1,4 @@
-/* What a checked launch gives a kernel in place of one buffer: a copy between guard zones, or for
- * Oclgrind a copy of the exact size. */
+/* What a checked launch gives a kernel in place of one buffer: a copy between guard zones. */
 #pragma once
 
 #include "launch/kernel.h"
@@ -11,7 +10,6 @@ typedef struct GuardedCopy {
     const Parameter *parameter;
     Block *source; /* the user's memory, with a reference */
     size_t size;
-    cl_mem_flags access;
     bool writable, is_constant;
     bool needs_snapshot; /* `source` may change, or be unreadable, before it is compared */
     bool wants_guard_pages;

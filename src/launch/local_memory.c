@@ -40,8 +40,21 @@ static int new_local_memory(lua_State *L) {
     return 1;
 }
 
+/* core.local_bytes(kernel, position, memory) */
+static int local_bytes(lua_State *L) {
+    const Kernel *kernel = object_check(L, 1, &kernel_class);
+    lua_Integer position = luaL_checkinteger(L, 2);
+    luaL_argcheck(L, position >= 1 && position <= kernel->parameter_count, 2, "no such parameter");
+    object_check(L, 3, &local_memory_class);
+    const Parameter *parameter = &kernel->parameters[position - 1];
+    lua_pushinteger(L, (lua_Integer)local_memory_bytes(L, 3, kernel, parameter));
+    return 1;
+}
+
 void local_memory_open(lua_State *L) {
     class_register(L, &local_memory_class);
     lua_pushcfunction(L, new_local_memory);
     lua_setfield(L, -2, "local_memory");
+    lua_pushcfunction(L, local_bytes);
+    lua_setfield(L, -2, "local_bytes");
 }

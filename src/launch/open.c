@@ -2,6 +2,7 @@
 #include "launch/checked.h"
 #include "launch/launch.h"
 #include "launch/local_memory.h"
+#include "launch/sanitizer.h"
 #include "launch/sharing.h"
 
 void open_launch(lua_State *L) {
@@ -10,5 +11,6 @@ void open_launch(lua_State *L) {
     arguments_open(L);
     local_memory_open(L);
     sharing_open(L);
+    sanitizer_open(L);
     checked_open(L);
 }

@@ -1,5 +1,4 @@
-/* Captures what drivers write. A kernel's printf goes straight to descriptor 1, and Oclgrind
- * writes its log to a path. */
+/* Captures what drivers write. A kernel's printf goes straight to descriptor 1. */
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>

@@ -8,6 +8,7 @@ void open_os(lua_State *L) {
     lock_open(L);
     capture_open(L);
     process_open(L);
+    spawn_open(L);
     server_open(L);
     watchdog_open(L);
 }

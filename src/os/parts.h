@@ -10,5 +10,6 @@ void replace_open(lua_State *L);
 void lock_open(lua_State *L);
 void capture_open(lua_State *L);
 void process_open(lua_State *L);
+void spawn_open(lua_State *L);
 void server_open(lua_State *L);
 void watchdog_open(lua_State *L);

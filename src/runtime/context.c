@@ -93,8 +93,8 @@ static int stats(lua_State *L) {
         const char *name;
         uint64_t value;
     } counters[] = {
-        {"launches", context->launches},      {"builds", context->builds},
-        {"cache_hits", context->cache_hits},  {"bytes_in_use", context->pool.in_use},
+        {"launches", context->counters.launches}, {"sanitized", context->counters.sanitized}, {"builds", context->counters.builds},
+        {"cache_hits", context->counters.cache_hits},  {"bytes_in_use", context->pool.in_use},
         {"bytes_pooled", context->pool.idle},
     };
     lua_createtable(L, 0, COUNT_OF(counters));

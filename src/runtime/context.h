@@ -26,6 +26,10 @@ typedef struct Pool {
     struct Block *bins[BIN_COUNT];
 } Pool;
 
+typedef struct Counters {
+    uint64_t launches, sanitized, builds, cache_hits;
+} Counters;
+
 /* Counted by everything made from it, so that objects may be finalized in any order. */
 typedef struct Context {
     int references;
@@ -42,7 +46,7 @@ typedef struct Context {
     Pool pool;
     Attachment *attachments;
     struct Context *next, **link; /* among the contexts of the lua_State */
-    uint64_t launches, builds, cache_hits;
+    Counters counters;
     void (*destroy)(struct Context *context);
     /* Set once there are expressions that can fault. It computes those that nothing has read. */
     void (*compute_fallible)(lua_State *L, struct Context *context);

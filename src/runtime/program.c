@@ -61,7 +61,7 @@ static int build(lua_State *L) {
     Context *context = context_check(L, 1);
     const char *options = check_string(L, 3, "options", NULL);
     Program *program = push_from_source(L, context, 2);
-    context->builds++;
+    context->counters.builds++;
     return return_outcome(
         L, program, clBuildProgram(program->handle, 1, &context->device, options, NULL, NULL));
 }
@@ -90,12 +90,7 @@ static int compile(lua_State *L) {
     const char *options = check_string(L, 3, "options", NULL);
     cl_uint count;
     const cl_program *headers = check_programs(L, 4, &count);
-    const char **names = count ? push_scratch(L, count * sizeof(char *)) : NULL;
-    for (cl_uint i = 0; i < count; i++) {
-        lua_geti(L, 5, i + 1);
-        names[i] = check_string(L, -1, "a header's name", NULL);
-        lua_pop(L, 1);
-    }
+    const char **names = count ? push_strings(L, 5, &(int){0}) : NULL;
     Program *program = push_from_source(L, context, 2);
     return return_outcome(L, program,
                           clCompileProgram(program->handle, 1, &context->device, options, count,
@@ -112,7 +107,7 @@ static int link_objects(lua_State *L) {
     cl_int status;
     program->handle = clLinkProgram(context->handle, 1, &context->device, options, count, objects,
                                     NULL, NULL, &status);
-    context->builds++;
+    context->counters.builds++;
     return return_outcome(L, program, status);
 }
 
@@ -155,12 +150,12 @@ static int load_il(lua_State *L) {
     program->handle = create(context->handle, il, size, &status);
     if (status == CL_SUCCESS)
         status = clBuildProgram(program->handle, 1, &context->device, options, NULL, NULL);
-    context->builds++;
+    context->counters.builds++;
     return return_outcome(L, program, status);
 }
 
 static int count_cache_hit(lua_State *L) {
-    context_check(L, 1)->cache_hits++;
+    context_check(L, 1)->counters.cache_hits++;
     return 0;
 }
 

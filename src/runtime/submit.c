@@ -215,7 +215,7 @@ void submit(lua_State *L, Command *command) {
     if (status != CL_SUCCESS && !command->action)
         fail(L, "cannot launch kernel '%s': %s", command->name, status_name(status));
     check_status(L, status, command->action);
-    if (command->listed) context->launches++;
+    if (command->listed) context->counters.launches++;
     if (is_profiled)
         profile_record(L, command->name, command->bytes, queued, receipt,
                        command->kind == COMMAND_BATCH ? command->queue->marker.event : NULL,

@@ -23,6 +23,7 @@ static const struct {
                                                .failed_user_events_abort = true}},
     {"Portable Computing Language", .only_on_cpu = true,
      .traits = {.groups_may_wait = true,
+                .runs_items_in_turn = true,
                 .steers_cache = true,
                 .likes_host_pages = true,
                 .private_memory_on_stack = true,

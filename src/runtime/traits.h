@@ -32,6 +32,7 @@
     X(likes_long_runs)  /* of memory, each taken by a group of one item */                         \
     X(has_warps)        /* each 32 items run together, and kernels may use PTX */                  \
     X(groups_may_wait)  /* a group that has started keeps running while others wait for it */      \
+    X(runs_items_in_turn) /* those of a group, on one thread, from barrier to barrier */ \
     X(likes_host_pages) /* large buffers are best made on memory that clua allocates */            \
     X(steers_cache)     /* kernels may use Clang's built-ins to prefetch and to stream */          \
     /* The faults of drivers. */                                                                   \

@@ -5,5 +5,6 @@
 
 void byte_order_open(lua_State *L);
 void settle_open(lua_State *L);
+void unwritten_open(lua_State *L);
 void overlay_open(lua_State *L);
 void trampoline_open(lua_State *L);

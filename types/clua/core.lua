@@ -55,6 +55,7 @@ function cl.trim() end
 ---@field launches integer
 ---@field builds integer Programs built from source.
 ---@field cache_hits integer Programs loaded from the disk cache.
+---@field sanitized integer Launches that the sanitizer has checked.
 ---@field bytes_in_use integer
 ---@field bytes_pooled integer
 

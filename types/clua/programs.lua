@@ -34,6 +34,7 @@ function cl.local_memory(count, type) end
 ---@field options? string For the compiler.
 ---@field precision? "single"|"double" Defines `vfloat`.
 ---@field link? boolean Compiles the sources apart and links them.
+---@field allow? { kind: string, at: string }[] Findings of the sanitizer to accept, each at a `"file.cl:line"`.
 ---@field binary? string From `program:binary()`, in place of sources.
 ---@field il? string SPIR-V, in place of sources.
 ---@field types? table<string, string> What the typedefs of a binary's parameters stand for.

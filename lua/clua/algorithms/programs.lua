@@ -69,6 +69,7 @@ local function build(context, file, recipe, group)
   defines.SIMULATED = traits.is_simulator
   local options = generated.options(context) .. (defines.SIMULATED and " -cl-opt-disable" or "")
   local program = context:program { source = source, defines = defines, options = options }
+  require("clua.program").sources_of(program).is_own = true
   defines.program = program --[[@as any]]
   return setmetatable(defines, Algorithm) --[[@as clua.Algorithm]]
 end

@@ -14,7 +14,9 @@ Usage: clua [OPTION]...                        start the interactive prompt
 
 Options:
   --device SELECTOR   an index from `clua devices`, "cpu", "gpu" or part of a name
-  --check             catch kernels that overrun a buffer or write to read-only memory
+  --check             catch overruns, races and other faults of kernels at each launch
+  --sanitize          the same, and a launch that cannot be sanitized is an error
+  --no-sanitize       check launches with guard zones only
   --profile[=TRACE]   print where the time went, and write a trace for Perfetto
   --remote HOST:PORT,...
                       use the devices of these PoCL servers
@@ -35,6 +37,11 @@ end
 ---@param selector string
 function cli.prefer_device(selector)
   require("clua.context").preferred_device = selector
+end
+
+local function start_checking()
+  require("clua.sanitizer.tally").start()
+  core.owns_signals(true)
 end
 
 --- What the options have asked for so far.
@@ -87,10 +94,16 @@ cli.OPTIONS = {
       end)
     end,
   },
-  ["--check"] = {
+  ["--check"] = { apply = start_checking },
+  ["--sanitize"] = {
     apply = function()
-      core.checked(true)
-      core.owns_signals(true)
+      start_checking()
+      return require("clua.sanitizer.tally").choose "required"
+    end,
+  },
+  ["--no-sanitize"] = {
+    apply = function()
+      return require("clua.sanitizer.tally").choose "off"
     end,
   },
 }

@@ -97,6 +97,10 @@ function script.main(arguments, position, chunks)
   local exit, process = os.exit, core.process_id()
   local function ends_cleanly()
     local faults = core.process_id() == process and require("clua.testing.settle").faults(true)
+    if core.sanitizes() then
+      local tally = require "clua.sanitizer.tally"
+      io.stderr:write(tally.summary(tally.take()))
+    end
     return report(not faults, faults)
   end
   rawset(os, "exit", function(status, close)

@@ -1,6 +1,7 @@
 --- `clua test`: its own options. The rest go to busted.
 local cli = require "clua.cli"
 local core = require "clua.core"
+local tally = require "clua.sanitizer.tally"
 
 local test = {}
 
@@ -10,8 +11,9 @@ Usage: clua test [OPTION]... [FILE or FOLDER]...
 Runs busted specs in checked mode, in worker processes that survive a crashing kernel.
 
   -j, --jobs N           run N workers at once
-  --timeout SECONDS      fail a spec that takes longer (default 300, or 3000 with --sanitize; 0: never)
-  --sanitize             run on Oclgrind, which finds races and stray or uninitialised reads
+  --timeout SECONDS      fail a spec that takes longer (default 300; 0: never)
+  --sanitize             make a launch that cannot be sanitized an error
+  --no-sanitize          check launches with guard zones only
   --device SELECTOR      run on this device
   --devices all|A,B      run on each of these devices
   --remote HOST:PORT,... use the devices of these PoCL servers
@@ -23,10 +25,7 @@ busted's options follow.
 
 ]]
 
-local NO_OCLGRIND = "--sanitize needs Oclgrind (apt install oclgrind), "
-  .. "or CLUA_OCLGRIND set to the path of liboclgrind-rt-icd.so"
-
-local DEFAULT_TIMEOUT, SIMULATOR_SLOWDOWN, MOST_JOBS = 300, 10, 256
+local DEFAULT_TIMEOUT, MOST_JOBS = 300, 256
 
 ---@param name string
 ---@param value any
@@ -41,7 +40,8 @@ end
 
 ---@type table<string, clua.Option>
 local OPTIONS = {
-  ["--sanitize"] = flag("sanitize", true),
+  ["--sanitize"] = cli.OPTIONS["--sanitize"],
+  ["--no-sanitize"] = cli.OPTIONS["--no-sanitize"],
   ["--check"] = flag("checked", true),
   ["--no-check"] = flag("checked", false),
   ["--in-process"] = flag("in_process", true),
@@ -84,8 +84,8 @@ OPTIONS["-j"] = OPTIONS["--jobs"]
 local function find_conflict(settings)
   if settings.in_process and (settings.jobs > 1 or settings.devices or settings.timeout) then
     return "--in-process cannot go with -j, --devices or --timeout, which need workers"
-  elseif settings.sanitize and (settings.devices or not settings.checked) then
-    return "--sanitize cannot go with --devices or --no-check: it runs checked, on Oclgrind"
+  elseif tally.choice == "required" and not settings.checked then
+    return "--sanitize cannot go with --no-check: the sanitizer is part of checked mode"
   end
 end
 
@@ -137,14 +137,7 @@ function test.main(arguments)
     io.write(USAGE, help:match "OPTIONS:%s-\n(.*%S)" or help, "\n")
     return 0
   end
-  if settings.sanitize then
-    settings.oclgrind = require("clua.testing.oclgrind").find_driver()
-    if not settings.oclgrind then
-      return lacks(NO_OCLGRIND)
-    end
-  end
-  settings.timeout = settings.timeout
-    or DEFAULT_TIMEOUT * (settings.sanitize and SIMULATOR_SLOWDOWN or 1)
+  settings.timeout = settings.timeout or DEFAULT_TIMEOUT
   require("clua.testing.runner").run(settings, for_busted --[[@as string[] ]])
   return 0
 end

@@ -18,7 +18,7 @@ local REMEMBERED = 64
 ---@return clua.Program
 local function program_for(context, description)
   local gathered = programs.gather(context, description)
-  local key = build.key(context, gathered)
+  local key = not gathered.allow and build.key(context, gathered)
   local known = recent[context] or { count = 0 }
   local program = known[key] or programs.from_sources(context, gathered)
   if key and not known[key] then

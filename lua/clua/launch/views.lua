@@ -210,6 +210,7 @@ end
 ---@return clua.Event
 function views.launch(kernel, range, ...)
   local arguments, offsets = table.pack(...), {}
+  local original = { kernel = kernel, views = {}, read_only = {} }
   local uses = find_uses(kernel, range, arguments)
   settle_overlaps(kernel, uses)
   for _, use in ipairs(uses) do
@@ -225,6 +226,8 @@ function views.launch(kernel, range, ...)
     end
     for _, position in ipairs(is_replaced and use.positions or {}) do
       arguments[position], offsets[position] = use.argument, offset
+      original.views[position] = use.stays and use.array or nil
+      original.read_only[position] = place.read_only ~= nil
     end
   end
   local launched = kernel
@@ -235,6 +238,7 @@ function views.launch(kernel, range, ...)
     launched, arguments.n = with_offsets(kernel), arguments.n + 1
     arguments[arguments.n] = offsets
   end
+  local _ <close> = core.checked() and core.sanitizes() and require("clua.sanitizer").stand_in(launched, original)
   local event = launched:enqueue(range, table.unpack(arguments, 1, arguments.n))
   -- Every write goes back before a view that must not be written can raise its error.
   for _, writes in ipairs { true, false } do

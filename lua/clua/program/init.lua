@@ -22,6 +22,7 @@ local SOURCE_OPTIONS = {
   options = "string",
   precision = "string",
   link = "boolean",
+  allow = "table",
 }
 
 --- Kept apart from the object, whose own keys are its kernels.
@@ -269,7 +270,9 @@ function programs.gather(context, description)
   if description.precision == "double" and not traits.of(context).has_double then
     check.fail('precision = "double" needs doubles, which %s lacks', context.device.name)
   end
-  return sources.gather(description, context.precision)
+  local gathered = sources.gather(description, context.precision)
+  gathered.allow = description.allow and require("clua.sanitizer.allow").from_option(description.allow)
+  return gathered
 end
 
 --- Hexadecimal digits that change with what the program means, and not with its comments, layout or

@@ -13,7 +13,7 @@ local NOISE = {
 ---@param text string
 ---@param line integer
 ---@return string?
-local function place_of(text, line)
+function log.place_of(text, line)
   local name, offset = nil, 0
   for _, directive in ipairs(tokens.outline(text)) do
     if directive.line >= line then
@@ -46,10 +46,10 @@ function log.relocate(text, unit, sources)
   return (
     text
       :gsub("<kernel>:(%d+)", function(line)
-        return place_of(unit, tonumber(line) --[[@as integer]])
+        return log.place_of(unit, tonumber(line) --[[@as integer]])
       end)
       :gsub("clua_header_(%d+)%.h:(%d+)", function(index, line)
-        return place_of(sources.headers[tonumber(index)] or "", tonumber(line) --[[@as integer]])
+        return log.place_of(sources.headers[tonumber(index)] or "", tonumber(line) --[[@as integer]])
       end)
   )
 end

@@ -15,6 +15,8 @@ local sources = {}
 ---@field options string
 ---@field name? string for reports
 ---@field complete boolean false if the build may depend on more than this
+---@field allow? clua.Allowance[] the findings of the sanitizer that are accepted
+---@field is_own? boolean it is one of clua's algorithms
 
 ---@class clua.Writing
 ---@field state clua.Reach

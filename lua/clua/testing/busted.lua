@@ -2,8 +2,12 @@
 local check = require "clua.check"
 local core = require "clua.core"
 local settle = require "clua.testing.settle"
+local tally = require "clua.sanitizer.tally"
 
 local busted = {}
+
+--- Under `clua test`, which writes the summary itself.
+busted.has_own_runner = false
 
 --- The function behind each assertion, which returns whether it holds and a report, and the number
 --- of its arguments. The last of those is a table of options, as the `cl` function `like` declares it.
@@ -106,6 +110,10 @@ local function follow_specs(events)
       end
     end)
   end
+  events.subscribe({ "exit" }, function()
+    io.stderr:write(tally.summary(busted.has_own_runner and {} or tally.take()))
+    return nil, true
+  end)
 end
 
 local is_installed = false
@@ -121,7 +129,7 @@ function busted.install()
     return
   end
   is_installed = true
-  core.checked(true)
+  tally.start()
   local events = package.loaded.busted
   if type(events) == "table" and events.subscribe then
     follow_specs(events)

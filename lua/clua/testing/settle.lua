@@ -38,9 +38,6 @@ function settle.faults(is_final)
       faults[#faults + 1] = tostring(problem)
     end
   end
-  if core.simulated() then
-    faults[#faults + 1] = require("clua.testing.oclgrind").new_faults()
-  end
   if #faults > MOST_SHOWN + 1 then
     faults[MOST_SHOWN + 1] = ("and %d more"):format(#faults - MOST_SHOWN)
   end

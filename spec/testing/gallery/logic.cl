@@ -37,16 +37,3 @@ kernel void count_down_bug(volatile global ulong *left) {
 kernel void count_down(volatile global ulong *left) {
     while (*left > 1) *left -= 2;
 }
-
-// The bias is optional, and null when there is none.
-float biased_bug(float value, volatile global const float *bias) { return value + *bias; }
-float biased(float value, volatile global const float *bias) {
-    return bias ? value + *bias : value;
-}
-
-kernel void add_bias_bug(int has_bias, global const float *bias, global float *x) {
-    x[0] = biased_bug(x[0], (global const float *)((ulong)bias * has_bias));
-}
-kernel void add_bias(int has_bias, global const float *bias, global float *x) {
-    x[0] = biased(x[0], (global const float *)((ulong)bias * has_bias));
-}

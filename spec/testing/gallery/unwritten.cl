@@ -65,3 +65,53 @@ kernel void count_odd(global const int *in, global int *out) {
     barrier(CLK_LOCAL_MEM_FENCE);
     if (get_local_id(0) == 0) *out = count;
 }
+
+// No branch covers zero.
+kernel void signs_bug(global const int *in, global int *out) {
+    int direction, i = get_global_id(0);
+    if (in[i] > 0) direction = 1;
+    if (in[i] < 0) direction = -1;
+    out[i] = direction;
+}
+kernel void signs(global const int *in, global int *out) {
+    int direction = 0, i = get_global_id(0);
+    if (in[i] > 0) direction = 1;
+    if (in[i] < 0) direction = -1;
+    out[i] = direction;
+}
+
+kernel void parities_bug(int n, global const int *in, global int *out) {
+    int counts[2];
+    for (int k = 0; k < n; k++) counts[in[k] & 1]++;
+    vstore2(vload2(0, counts), 0, out);
+}
+kernel void parities(int n, global const int *in, global int *out) {
+    int counts[2] = {0};
+    for (int k = 0; k < n; k++) counts[in[k] & 1]++;
+    vstore2(vload2(0, counts), 0, out);
+}
+
+// The items past the end leave their slots as they were, and the sum takes every slot.
+kernel void group_sum_bug(int n, local int *slots, global const int *in, global int *out) {
+    int i = get_local_id(0);
+    if (i < n) slots[i] = in[i];
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (i == 0) *out = slots[0] + slots[1] + slots[2] + slots[3];
+}
+kernel void group_sum(int n, local int *slots, global const int *in, global int *out) {
+    int i = get_local_id(0);
+    slots[i] = i < n ? in[i] : 0;
+    barrier(CLK_LOCAL_MEM_FENCE);
+    if (i == 0) *out = slots[0] + slots[1] + slots[2] + slots[3];
+}
+
+// The table's first element is the base case, which nothing sets.
+kernel void factorial_bug(int n, global int *table, global int *out) {
+    for (int k = 1; k <= n; k++) table[k] = k * table[k - 1];
+    *out = table[n];
+}
+kernel void factorial(int n, global int *table, global int *out) {
+    table[0] = 1;
+    for (int k = 1; k <= n; k++) table[k] = k * table[k - 1];
+    *out = table[n];
+}

@@ -1,5 +1,6 @@
 --- A child process, and the messages to and from it: one table a line, as Lua source.
 local core = require "clua.core"
+local literal = require "clua.literal"
 
 ---@class clua.Channel
 ---@field socket integer
@@ -7,19 +8,6 @@ local core = require "clua.core"
 ---@field partial string[] the start of the next line
 local Channel = {}
 Channel.__index = Channel
-
----@param value any
----@return string
-local function literal(value)
-  if type(value) == "table" then
-    local fields = {}
-    for key, each in pairs(value) do
-      fields[#fields + 1] = "[" .. literal(key) .. "]=" .. literal(each)
-    end
-    return "{" .. table.concat(fields, ",") .. "}"
-  end
-  return (("%q"):format(value):gsub("\n", "n"))
-end
 
 --- A line that starts with "!" comes from the signal handler of a dying worker, and may cut another
 --- line short.
@@ -30,13 +18,12 @@ local function decode(line)
   if kernels then
     return { kind = "last_words", kernels = kernels, buffer = buffer }
   end
-  local chunk = load("return " .. line, "=message", "t", {})
-  return chunk and chunk()
+  return literal.read(line)
 end
 
 ---@param message table of strings, numbers, booleans and such tables
 function Channel:send(message)
-  core.send(self.socket, literal(message) .. "\n")
+  core.send(self.socket, literal.write(message) .. "\n")
 end
 
 --- Waits for more text, and adds its complete messages to `messages`.

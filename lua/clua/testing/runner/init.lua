@@ -2,6 +2,7 @@
 --- in a supervisor that never calls OpenCL. Only the running of the files moves to workers.
 local core = require "clua.core"
 local fork = require "clua.testing.runner.fork"
+local tally = require "clua.sanitizer.tally"
 
 local runner = {}
 
@@ -12,7 +13,6 @@ local ONLY_PRINTED = { TAP = true, json = true }
 ---@field timeout number
 ---@field checked boolean
 ---@field devices? string "all", or selectors between commas
----@field oclgrind? string the path of its driver
 ---@field in_process? boolean
 
 ---@class clua.Suite
@@ -152,6 +152,7 @@ local function take_over_output(suite)
     return function()
       return function(busted, output, options)
         core.guard_exit(true)
+        require("clua.testing.busted").has_own_runner = true
         require "clua.busted"
         core.checked(suite.settings.checked)
         suite.busted = busted
@@ -184,12 +185,9 @@ local function supervise(suite)
   end
 end
 
----@param settings clua.TestSettings
 ---@param target clua.TestTarget
-local function prepare_process(settings, target)
-  if settings.oclgrind then
-    require("clua.testing.oclgrind").select(settings.oclgrind)
-  elseif target.selector then
+local function prepare_process(target)
+  if target.selector then
     require("clua.context").preferred_device = target.selector
   end
   core.owns_signals(true)
@@ -218,6 +216,7 @@ local function run_and_exit(suite, execute, ...)
     supervise(suite)
     execute_all()
   end
+  suite.report:summarize(tally.take())
   core.guard_exit(false)
   exit(not suite.report.has_failed, true)
 end
@@ -230,7 +229,7 @@ function runner.run(settings, arguments)
   suite.targets = settings.devices and find_targets(settings.devices) or { {} }
   function suite.become_worker(target, channel, output)
     suite.is_worker = true
-    prepare_process(settings, target)
+    prepare_process(target)
     require("clua.testing.runner.worker").main(suite, channel, output)
   end
 
@@ -254,7 +253,7 @@ function runner.run(settings, arguments)
     end
   end)
   if settings.in_process then
-    prepare_process(settings, {})
+    prepare_process({})
   end
   _G.arg, _G.cl = arguments, require "clua"
   require "busted.runner" { standalone = false }

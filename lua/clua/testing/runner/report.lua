@@ -2,6 +2,7 @@
 --- what transcripts and the ledger put there, so nothing that a spec or a helper does can hide a
 --- failure from them.
 local ledger = require "clua.testing.runner.ledger"
+local tally = require "clua.sanitizer.tally"
 local traces = require "clua.testing.runner.traces"
 
 local report = {}
@@ -15,6 +16,7 @@ local report = {}
 ---@field early clua.BustedEvent[]? held back until the run has started
 ---@field keeps_going boolean
 ---@field results integer
+---@field unsanitized clua.Tally
 ---@field captures? boolean the format needs what specs write to standard output
 ---@field has_failed? boolean
 local Report = {}
@@ -31,7 +33,7 @@ function report.new(busted, keeps_going)
   local self = { busted = busted, bus = require "busted.core"(), keeps_going = keeps_going }
   self.root, self.parents = { descriptor = "suite" }, setmetatable({}, { __mode = "k" })
   self.root.trace = traces.declared(self.root)
-  self.early, self.results = {}, 0
+  self.early, self.results, self.unsanitized = {}, 0, {}
   return setmetatable(self, Report)
 end
 
@@ -140,6 +142,14 @@ function Report:audit()
     end,
   }
   self:require_specs()
+end
+
+--- Ends the report with the launches that were not sanitized. A format for programs has no place for
+--- them, so there they go to standard error.
+---@param own clua.Tally? those of this process
+function Report:summarize(own)
+  local stream = self.captures and io.stderr or io.stdout
+  stream:write(tally.summary(tally.merge(self.unsanitized, own)))
 end
 
 function Report:require_specs()

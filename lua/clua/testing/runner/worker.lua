@@ -1,5 +1,6 @@
 --- A worker of `clua test`: it runs the jobs that it is sent, and reports what happens.
 local observer = require "clua.testing.runner.observer"
+local tally = require "clua.sanitizer.tally"
 
 local worker = {}
 
@@ -23,6 +24,7 @@ function worker.main(suite, channel, output)
   end
   local function send(message)
     message.output = output and output:take()
+    message.unsanitized = tally.take()
     channel:send(message)
   end
 

@@ -1,0 +1,109 @@
+// Work-groups: the slot that holds the cells of a group's local memory, and its barriers.
+
+#define CLUA__BOTH_FENCES (CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)
+
+// A group that holds a slot can finish without those that wait for one. A group whose items part
+// at a barrier may never give its slot back, and from then on any will do.
+CLUA__RARE uint clua__take_slot(clua__plan plan, global ulong *work, uint index) {
+    for (;; index++) {
+        index %= (uint)plan[CLUA__PLAN_SLOT_COUNT];
+        clua__words slot = work + plan[CLUA__PLAN_SLOTS] + index * plan[CLUA__PLAN_SLOT_WORDS];
+        volatile global uint *owner = (volatile global uint *)(slot + CLUA__SLOT_OWNER);
+        if ((*owner || atomic_xchg(owner, 1)) && !((clua__words)work)[CLUA__WORK_STOP]) continue;
+        slot[CLUA__SLOT_FINISHED] = slot[CLUA__SLOT_MEETING] = 0;
+        return index;
+    }
+}
+
+CLUA__INLINE void clua__fill_local(clua__self self, local uchar *bytes, uint size, uint region) {
+    uint word = clua__fill_word(self, region), index = clua__local_index();
+    uint whole = (size_t)bytes % 4 ? 0 : size / 4;
+    for (uint i = index; i < whole; i += clua__local_count())
+        ((local clua__aligned_uint *)bytes)[i] = word;
+    for (uint i = 4 * whole + index; i < size; i += clua__local_count())
+        bytes[i] = word >> 8 * (i & 3);
+}
+
+// A thread of a CPU finds the slot of its last group first, which is in its cache.
+CLUA__INLINE void clua__begin_group(clua__self self) {
+    clua__plan plan = self->plan;
+    volatile global uint *chosen =
+        (global uint *)(self->work + plan[CLUA__PLAN_SLOTS_OF_GROUPS]) + clua__group_index();
+    if (clua__local_index() == 0)
+        *chosen = clua__take_slot(plan, self->work, CLUA__IS_CPU ? 0 : clua__group_index());
+    if (self->item == 0) {
+            self->work[CLUA__WORK_GROUP_X] = get_local_size(0);
+            self->work[CLUA__WORK_GROUP_Y] = get_local_size(1);
+            self->work[CLUA__WORK_GROUP_Z] = get_local_size(2);
+        }
+    barrier(CLUA__BOTH_FENCES);
+    self->slot = self->work + plan[CLUA__PLAN_SLOTS] + *chosen * plan[CLUA__PLAN_SLOT_WORDS];
+}
+
+CLUA__RARE void clua__part(global ulong *work, uint site, uint kind, ulong item, ulong other,
+                           uint barriers) {
+    ((clua__words)work)[CLUA__WORK_STOP] = 1;
+    clua__record(work, site, CLUA__SHELF_ACCESS, kind, 0, item, other, barriers, 0);
+}
+
+// A meeting is a count of barriers, a hash of the calls and rounds that led here, and a site, which
+// is 0 at the kernel's end. All items must come to the same one with the same count.
+CLUA__RARE void clua__arrive(global ulong *work, clua__words meeting, ulong mine, ulong item) {
+    ulong seen = *meeting;
+    for (ulong found; seen != mine; seen = found) {
+        found = clua__swap(meeting, seen, mine, true);
+        if (found == seen) break;
+    }
+    if (seen == mine || seen >> 40 != mine >> 40 || !seen) return;
+    uint site = mine & 0xFFFFFF, other = seen & 0xFFFFFF;
+    clua__part(work, site ? site : other, CLUA__KIND_BARRIER, item, site ? other : 0, mine >> 40);
+}
+
+CLUA__INLINE void clua__meet(clua__self self, uint site, uint path) {
+    ulong mine = (ulong)++self->barriers << 40 | (ulong)(path % 65521) << 24 | site;
+    if (self->slot[CLUA__SLOT_MEETING] != mine)
+        clua__arrive(self->work, self->slot + CLUA__SLOT_MEETING, mine, self->item);
+}
+
+// After the last epoch that a stamp can hold, all of a group's accesses count as ordered.
+CLUA__INLINE ulong clua__next_epoch(clua__self self, ulong stamp) {
+    ulong next = stamp + self->plan[CLUA__PLAN_EPOCH_STEP];
+    return next < stamp ? stamp : next;
+}
+
+CLUA__INLINE void clua__barrier(clua__self self, uint site, uint path, uint fences) {
+    clua__meet(self, site, path);
+    barrier(CLUA__BOTH_FENCES);
+    if (fences & CLK_LOCAL_MEM_FENCE) self->local_stamp = clua__next_epoch(self, self->local_stamp);
+    if (fences & CLK_GLOBAL_MEM_FENCE)
+        self->global_stamp = clua__next_epoch(self, self->global_stamp);
+}
+
+// A CPU's driver may take all items down the path of one to the next barrier. So each notes which
+// way it wishes to go, in a volatile variable, and checks that where it then is.
+CLUA__INLINE void clua__check_way(clua__self self, bool is_wished, uint site, uint branch) {
+    if (CLUA__UNLIKELY(!is_wished))
+        clua__part(self->work, site, CLUA__KIND_BRANCH, self->item, branch, self->barriers + 1);
+}
+
+CLUA__RARE void clua__leave_slot(clua__plan plan, global ulong *work, global ulong *slot,
+                                 ulong stamp, uint count) {
+    volatile global uint *finished = (volatile global uint *)(slot + CLUA__SLOT_FINISHED);
+    if ((CLUA__RUNS_ITEMS_IN_TURN ? (*finished)++ : atomic_inc(finished)) != count - 1) return;
+    if (stamp >= -plan[CLUA__PLAN_EPOCH_STEP]) work[CLUA__WORK_OUT_OF_EPOCHS] = 1;
+    atomic_xchg((volatile global uint *)(slot + CLUA__SLOT_OWNER), 0);
+}
+
+CLUA__INLINE void clua__end_group(clua__self self) {
+    clua__meet(self, 0, 0);
+    clua__leave_slot(self->plan, self->work, self->slot,
+                     max(self->local_stamp, self->global_stamp), clua__local_count());
+}
+
+// An asynchronous copy is the work of no item, so it has a number that none has.
+CLUA__INLINE void clua__swap_roles(clua__self self) {
+    ulong locals = self->plan[CLUA__PLAN_ITEM_MASK] & ~self->plan[CLUA__PLAN_GROUP_MASK];
+    ulong change = ~(self->item << CLUA__ITEM_SHIFT) & locals;
+    self->global_stamp ^= change;
+    self->local_stamp ^= change;
+}

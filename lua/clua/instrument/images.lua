@@ -1,0 +1,112 @@
+--- Reads and writes of images. An image and a sampler each travel with a tag: the number of the
+--- image's region, and the sampler's flags.
+local format = require "clua.sanitizer.format"
+local syntax = require "clua.instrument.syntax"
+
+---@class clua.Rewriter
+local Rewriter = require "clua.instrument.rewriter"
+
+local fill = Rewriter.fill
+
+--- As clang's header has them.
+local NORMALIZED, ADDRESSING, LINEAR = 0x1, 0xE, 0x20
+
+---@param type clua.CType
+---@return boolean
+function Rewriter.has_tag(type)
+  return type.kind == "OCLSampler" or type.kind:find "^OCLImage" ~= nil
+end
+
+---@param node clua.Syntax an image or a sampler
+---@return string
+function Rewriter:tag_of(node)
+  local inner = syntax.inner(node)
+  local bits = inner.value
+  if not bits then
+    local variable = inner.kind == "DeclRefExpr" and self:variable_of(inner)
+    return variable and variable.tag or "0"
+  end
+  return tostring(
+    (bits & ADDRESSING == 0 and 1 << format.flag.unclamped or 0)
+      | (bits & NORMALIZED ~= 0 and 1 << format.flag.normalized or 0)
+      | (bits & LINEAR ~= 0 and 1 << format.flag.linear or 0)
+  )
+end
+
+--- The coordinates and the size, each as four lanes.
+---@param image string
+---@param kind string of the image's type
+---@param at string a variable
+---@param type clua.CType of that variable
+---@param clamps_layer boolean
+---@return string
+local function coordinates_and_size(image, kind, at, type, clamps_layer)
+  local scalar = syntax.scalar_of(type).name
+  local zero = ("(%s)0"):format(scalar)
+  local coordinates, sizes = { zero, zero, zero, zero }, { "1", "1", "1", "1" }
+  local dimensions = tonumber(kind:match "%d") --[[@as integer]]
+  for axis = 1, dimensions + (kind:find "Array" and not clamps_layer and 1 or 0) do
+    local query = axis > dimensions and "array_size" or ({ "width", "height", "depth" })[axis]
+    coordinates[axis] = type.kind == "vector" and ("%s.s%d"):format(at, axis - 1) or at
+    sizes[axis] = ("(int)get_image_%s(%s)"):format(query, image)
+  end
+  return ("(%s4)(%s), (int4)(%s)"):format(scalar, table.concat(coordinates, ", "), table.concat(sizes, ", "))
+end
+
+--- The call with a variable for its coordinates, the declaration of that, and the check.
+---@param node clua.Syntax
+---@param position integer of the coordinates among its children
+---@param deed "read"|"write"
+---@param others? table<integer, string> the code of other children
+---@return table parts
+function Rewriter:image_access(node, position, deed, others)
+  local site, at, type = self:add_site(node, deed), self:new_name "v", node[position].type
+  local has_sampler = position == 4
+  local check = not has_sampler and "pixel" or syntax.scalar_of(type).kind == "float" and "sample" or "sampled_pixel"
+  self.facts.has_images = true
+  return {
+    site = site,
+    head = ("%s %s = (%s); "):format(syntax.type_name(type), at, self:value(node[position])),
+    test = ("clua__check_%s(clua__, %d, %s, %s%s)"):format(
+      check,
+      self.allows(site.place, "bounds") and 0 or site.number,
+      self:tag_of(node[2]),
+      has_sampler and self:tag_of(node[3]) .. ", " or "",
+      coordinates_and_size(self:bare(node[2]), node[2].type.kind, at, type, has_sampler)
+    ),
+    call = self:splice(node, function(_, child, index)
+      return index == position and at or others and others[index] or self:value(child)
+    end),
+  }
+end
+
+---@param node clua.Syntax
+---@return string
+function Rewriter:read_image(node)
+  local position = node[3].type.kind == "OCLSampler" and 4 or 3
+  if #node > position then -- it names a mipmap's level, or a sample
+    return self:splice(node, self.value)
+  end
+  local parts = self:image_access(node, position, "read")
+  parts.type, parts.value, parts.suspect = syntax.type_name(node.type), self:new_name "v", ""
+  if node.type.size == 16 and not self.allows(parts.site.place, "unwritten") then
+    -- Filtering and conversion from half keep poison a NaN.
+    local test = node.type.element.kind == "float" and "(as_uint4(%s) & 0x7FFFFFFF) > 0x7F800000" or "as_uint4(%s) == CLUA__POISON"
+    parts.suspect = ("if (CLUA__UNLIKELY(any(%s))) clua__suspect(clua__, %d, %s, -1); "):format(test:format(parts.value), parts.site.number, self:tag_of(node[2]))
+  end
+  return fill("({ $head$type $value = 0; if ($test) { $value = $call; $suspect} $value; })", parts)
+end
+
+---@param node clua.Syntax
+---@return string
+function Rewriter:write_image(node)
+  if #node > 4 then
+    return self:splice(node, self.value)
+  end
+  local colour = self:new_name "v"
+  local parts = self:image_access(node, 3, "write", { [4] = colour })
+  parts.colour = ("%s %s = (%s); "):format(syntax.type_name(node[4].type), colour, self:value(node[4]))
+  return fill("({ $head$colour if ($test) $call; (void)0; })", parts)
+end
+
+return Rewriter

@@ -1,0 +1,238 @@
+--- Once all code has been seen: which regions each access can reach, and so which of them need a
+--- shadow, how fine it must be, and which reads can meet poison.
+local syntax = require "clua.instrument.syntax"
+
+---@class clua.Rewriter
+local Rewriter = require "clua.instrument.rewriter"
+
+--- In the list of objects, a generic pointer can reach the first three.
+local SPACES = { "global", "local", "private", "constant" }
+
+---@param flow clua.Flow
+---@param seen table<clua.Flow, true>
+---@param found { is_lost: boolean?, [integer]: clua.Region }
+local function follow(flow, seen, found)
+  if seen[flow] then
+    return
+  end
+  seen[flow], found.is_lost = true, found.is_lost or flow.is_lost
+  found[#found + 1] = flow.region
+  for _, source in ipairs(flow) do
+    follow(source, seen, found)
+  end
+end
+
+---@param flow clua.Flow
+---@return { is_lost: boolean?, [integer]: clua.Region }
+local function sources_of(flow)
+  if not flow.sources then
+    flow.sources = {}
+    follow(flow, {}, flow.sources)
+  end
+  return flow.sources
+end
+
+---@param pointer string? the address space of one
+---@param object string?
+---@return boolean
+local function can_reach(pointer, object)
+  return (pointer or "private") == object or pointer == "generic" and object ~= nil and object ~= "constant"
+end
+
+--- The statement that looks for the object of a pointer, if that may have been lost.
+---@param origin clua.Origin
+---@param space string?
+---@param bounds string a variable
+---@param address string
+---@param size integer
+---@return string
+function Rewriter:find_object(origin, space, bounds, address, size)
+  space = space or "private"
+  table.insert(self.searches, { flow = origin.flow, space = space })
+  return self:later(function()
+    if not sources_of(origin.flow).is_lost then
+      return ""
+    end
+    local first = self.listed[space == "generic" and "global" or space].first
+    local stop = self.listed[space == "generic" and "private" or space].stop
+    local is_partial = space == "constant" or space ~= "local" and self.facts.has_unlisted == true
+    local form = "%s = clua__find(clua__, %s, %s, %d, %d, %d, %s, %s); "
+    return form:format(bounds, bounds, address, size, first, stop, can_reach(space, "global"), is_partial)
+  end)
+end
+
+--- Lists the objects of each memory in which a pointer is lost.
+function Rewriter:list_objects()
+  local count = 0
+  self.listed = {}
+  for _, space in ipairs(SPACES) do
+    local is_searched = false
+    for _, search in ipairs(self.searches) do
+      is_searched = is_searched or can_reach(search.space, space) and sources_of(search.flow).is_lost
+    end
+    self.listed[space] = { first = count }
+    for _, region in ipairs(is_searched and self.regions or {}) do
+      if region.space == space and region.bounds then
+        region.listed_at, count = count, count + 1
+      end
+    end
+    self.listed[space].stop = count
+    self.facts.searches = self.facts.searches or is_searched
+  end
+  self.facts.listed = self.facts.searches and math.max(count, 1) or 0
+end
+
+---@param access clua.Access
+---@return clua.Region[]
+function Rewriter:regions_of(access)
+  local sources, regions = sources_of(access.flow), {}
+  for _, region in ipairs(sources.is_lost and self.regions or sources) do
+    if can_reach(access.space, region.space) and (region.bounds or region.is_shared) then
+      regions[#regions + 1] = region
+    end
+  end
+  return regions
+end
+
+--- Whether a plain read is one of the ways in which programs watch a variable that atomics change:
+--- to find whether an atomic is needed, to give `atomic_cmpxchg` its guess, or to wait.
+---@param read clua.Access
+---@param atomic clua.Access
+---@return boolean
+local function polls(read, atomic)
+  if read.is_volatile and (read.loop or not read["function"].is_entry) then
+    return true
+  elseif read["function"] ~= atomic["function"] then
+    return false
+  end
+  local is_guarded = read.guards and read.guards.from <= atomic.node.from and atomic.node.to <= read.guards.to
+  local compares = atomic.atomic:find "cmpxchg" or atomic.atomic:find "compare" or atomic.atomic:find "_m[ia][nx]"
+  local comes_first = read.node.from <= atomic.node.to or read.loop ~= nil and read.loop == atomic.loop
+  return is_guarded or compares ~= nil and comes_first
+end
+
+--- Memory that arguments share has the accesses of them all.
+---@param aliases table<integer, integer> the first position that each overlaps
+---@return table<clua.Region, { accesses: clua.Access[], regions: table<clua.Region, true> }>
+function Rewriter:gather_uses(aliases)
+  local uses = {}
+  for index, region in ipairs(self.regions) do
+    local first = region.is_shared and aliases.shared or region.position and aliases[region.position]
+    uses[region] = uses[self.regions[first or index]] or { accesses = {}, regions = {} }
+    uses[region].regions[region] = true
+  end
+  for _, access in ipairs(self.accesses) do
+    access.regions = self:regions_of(access)
+    for _, region in ipairs(access.regions) do
+      table.insert(uses[region].accesses, access)
+      region.is_written = region.is_written or access.site.deed == "write"
+      if access.reads and region.may_be_unwritten then
+        access.may_meet_poison, region.is_suspected = true, true
+      end
+    end
+  end
+  return uses
+end
+
+---@param accesses clua.Access[] to one memory
+local function find_polls(accesses)
+  for _, atomic in ipairs(accesses) do
+    for _, read in ipairs(atomic.atomic and accesses or {}) do
+      if read.reads and not (read.writes or read.atomic) and polls(read, atomic) then
+        read.is_poll, read.acquires = true, true
+      end
+    end
+  end
+end
+
+---@param accesses clua.Access[] to one memory
+---@return boolean
+local function can_race(accesses)
+  local has_atomic, has_read = false, false
+  for _, access in ipairs(accesses) do
+    if access.writes then
+      return true
+    end
+    has_atomic = has_atomic or access.atomic ~= nil
+    has_read = has_read or not (access.atomic or access.is_poll)
+  end
+  return has_atomic and has_read
+end
+
+---@param access clua.Access
+---@return integer the largest unit that it is made of
+local function unit_of(access)
+  local unit = access.alignment
+  for _, run in ipairs(access.runs) do
+    unit = math.min(unit, syntax.lowest_bit(run.skip), syntax.lowest_bit(run.size))
+  end
+  return unit
+end
+
+--- An access has one size of unit in its code, so all the memory that it can reach must share that.
+---@param shadow { unit: integer, stride: integer }
+---@param use table
+---@param uses table<clua.Region, table>
+local function spread(shadow, use, uses)
+  if use.shadow or not use.is_watched then
+    return
+  end
+  use.shadow = shadow
+  for _, access in ipairs(use.accesses) do
+    shadow.unit = math.min(shadow.unit, unit_of(access))
+    shadow.stride = access.reads and 2 or shadow.stride
+    for _, region in ipairs(access.regions) do
+      spread(shadow, uses[region], uses)
+    end
+  end
+end
+
+--- Gives each access that can race the number of its line, which is what a stamp has room for.
+---@param uses table<clua.Region, table>
+---@return string[] lines
+function Rewriter:number_lines(uses)
+  local lines, numbers = {}, {}
+  for _, access in ipairs(self.accesses) do
+    local place, shadow = access.site.place, nil
+    for _, region in ipairs(access.regions) do
+      shadow = shadow or uses[region].shadow
+    end
+    if shadow and self.allows(place, "race") then
+      self.facts.is_unordered = true
+    elseif shadow then
+      lines[#lines + 1] = not numbers[place] and place or nil
+      numbers[place] = numbers[place] or #lines
+      access.shadow, access.line = shadow, numbers[place]
+    end
+  end
+  return lines
+end
+
+---@param aliases table<integer|"shared", integer>
+---@return string[] lines
+function Rewriter:plan_shadows(aliases)
+  local facts, uses = self.facts, self:gather_uses(aliases)
+  for _, region in ipairs(self.regions) do
+    find_polls(uses[region].accesses)
+  end
+  for _, region in ipairs(self.regions) do
+    uses[region].is_watched = (region.space == "global" or region.space == "local") and can_race(uses[region].accesses)
+  end
+  for _, region in ipairs(self.regions) do
+    spread({ unit = 128, stride = 1 }, uses[region], uses)
+    local shadow = uses[region].shadow
+    if shadow then
+      shadow.shift = math.tointeger(math.log(shadow.unit, 2))
+      region.shift, region.stride = shadow.shift, shadow.stride
+    end
+  end
+  for _, access in ipairs(self.accesses) do
+    if access.acquires then
+      facts.publishes = facts.publishes or facts.has_fence or facts.has_global_barrier and access.space ~= "local"
+    end
+    facts.is_unordered = facts.is_unordered or access.atomic ~= nil
+  end
+  return self:number_lines(uses)
+end
+
+return Rewriter

@@ -1,0 +1,52 @@
+-- darktable's kernels, unchanged, under the sanitizer. Every group divides the default size, so
+-- set CLUA_DARKTABLE_SIZE=43x29, for instance, to have items outside the picture.
+local cl = require "clua"
+local support = require "spec.support"
+require "clua.busted"
+
+local WIDTH, HEIGHT = (os.getenv "CLUA_DARKTABLE_SIZE" or "1024x1024"):match "^(%d+)x(%d+)$"
+WIDTH, HEIGHT = tonumber(WIDTH), tonumber(HEIGHT)
+
+-- Copies of the images and arrays among the arguments.
+local function contents(arguments)
+  local arrays = {}
+  for _, argument in ipairs(arguments) do
+    local kind = (getmetatable(argument) or {}).__name
+    if kind == "clua.image" then
+      arrays[#arrays + 1] = argument:read()
+    elseif kind == "clua.array" then
+      arrays[#arrays + 1] = argument:copy()
+    end
+  end
+  return arrays
+end
+
+describe("under the sanitizer, darktable's kernel", function()
+  if not support.darktable then
+    return pending "needs darktable's kernels: set DARKTABLE_KERNELS"
+  end
+  local programs = {}
+
+  for _, launch in ipairs(require "spec.sanitizer.darktable_launches") do
+    it(launch.name .. " runs clean", function()
+      cl.skip_unless "images"
+      programs[launch.file] = programs[launch.file]
+        or cl.program { files = { support.darktable .. "/" .. launch.file } }
+      local kernel = programs[launch.file]:kernel(launch.name)
+      local arguments = { launch.arguments(WIDTH, HEIGHT) }
+      local before = contents(arguments)
+
+      local counts = support.counts(function()
+        kernel(table.unpack(arguments))
+      end)
+
+      local changed = false
+      for i, after in ipairs(contents(arguments)) do
+        changed = changed or after ~= before[i]
+        assert.is_true(after.type ~= "float" or after:isfinite():all(), "a value is not finite")
+      end
+      assert.is_true(changed, "the kernel changed nothing")
+      assert.equal(1, counts.sanitized)
+    end)
+  end
+end)
