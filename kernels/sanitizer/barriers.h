@@ -73,6 +73,7 @@ CLUA__INLINE ulong clua__next_epoch(clua__self self, ulong stamp) {
 
 CLUA__INLINE void clua__barrier(clua__self self, uint site, uint path, uint fences) {
     clua__meet(self, site, path);
+    clua__share_fences(self);
     barrier(CLUA__BOTH_FENCES);
     if (fences & CLK_LOCAL_MEM_FENCE) self->local_stamp = clua__next_epoch(self, self->local_stamp);
     if (fences & CLK_GLOBAL_MEM_FENCE)
@@ -80,7 +81,8 @@ CLUA__INLINE void clua__barrier(clua__self self, uint site, uint path, uint fenc
 }
 
 // A CPU's driver may take all items down the path of one to the next barrier. So each notes which
-// way it wishes to go, in a volatile variable, and checks that where it then is.
+// way it wishes to go, in a volatile variable, and checks that where it then is. The branch reads
+// that variable too, or the compiler could tell that a way is never open, and drop all its code.
 CLUA__INLINE void clua__check_way(clua__self self, bool is_wished, uint site, uint branch) {
     if (CLUA__UNLIKELY(!is_wished))
         clua__part(self->work, site, CLUA__KIND_BRANCH, self->item, branch, self->barriers + 1);

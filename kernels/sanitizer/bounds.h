@@ -25,6 +25,12 @@ CLUA__INLINE clua__bounds clua__narrow(clua__bounds bounds, ulong start, ulong s
     return bounds;
 }
 
+CLUA__INLINE clua__bounds clua__widen(clua__self self, clua__bounds bounds) {
+    if (bounds.region < CLUA__REGION_END) return bounds;
+    ulong skew = clua__entry(self->plan, bounds.region, CLUA__ENTRY_SKEW);
+    return clua__argument(self, bounds.origin + skew, bounds.region);
+}
+
 #if CLUA__LISTED
 // A pointer that was loaded from memory, or made from an integer, has lost its bounds, and `start`
 // is its value. An access must lie in an object that this value points into, or just past. If there

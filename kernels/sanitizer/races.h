@@ -81,12 +81,11 @@ CLUA__RARE bool clua__is_published(clua__plan plan, global ulong *work, ulong se
                                    uint relation, uint facts, bool is_atomic) {
     uint phase = clua__phase(plan, seen), epoch = clua__epoch(plan, seen);
     if (phase && (is_atomic || phase == CLUA__LAST_PHASE)) phase--;
-    if (relation == CLUA__RIVAL)
-        return facts & CLUA__HAS_ACQUIRED &&
-               phase < *clua__release(plan, work, seen, CLUA__RELEASED);
+    bool is_released = phase < *clua__release(plan, work, seen, CLUA__RELEASED);
+    if (relation == CLUA__RIVAL) return is_released && facts & CLUA__HAS_ACQUIRED;
     uint released = *clua__release(plan, work, seen, CLUA__GROUP_RELEASED);
     return released && *clua__release(plan, work, stamp, CLUA__GROUP_ACQUIRED) &&
-           (epoch + !is_atomic < released || phase < *clua__release(plan, work, seen, CLUA__FENCED));
+           (is_released || epoch + !is_atomic < released || phase < *clua__release(plan, work, seen, CLUA__FENCED));
 }
 
 CLUA__INLINE void clua__fence(clua__self self) {
@@ -94,13 +93,18 @@ CLUA__INLINE void clua__fence(clua__self self) {
     if (phase == CLUA__LAST_PHASE) return;
     self->global_stamp += self->plan[CLUA__PLAN_EPOCH_STEP] >> 3;
     self->local_stamp += self->plan[CLUA__PLAN_EPOCH_STEP] >> 3;
-    atomic_max(clua__release(self->plan, self->work, self->global_stamp, CLUA__FENCED), phase + 1);
 }
 
 CLUA__RARE void clua__raise(volatile global uint *count, uint least) {
     if (*count >= least) return;
     atomic_max(count, least);
     mem_fence(CLK_GLOBAL_MEM_FENCE);
+}
+
+// After a barrier, any item of the group can publish what this one has fenced.
+CLUA__INLINE void clua__share_fences(clua__self self) {
+    clua__raise(clua__release(self->plan, self->work, self->global_stamp, CLUA__FENCED),
+                clua__phase(self->plan, self->global_stamp));
 }
 
 // Comes before the atomic, so that whoever sees that finds this too.
@@ -119,6 +123,7 @@ CLUA__INLINE void clua__synchronize(clua__self self, bool releases, bool acquire
 #else
 #define clua__is_published(plan, work, seen, stamp, relation, facts, is_atomic) false
 #define clua__fence(self) (void)0
+#define clua__share_fences(self) (void)0
 #endif
 
 // Like clua__relation, but accesses that were published count as none.
@@ -158,21 +163,22 @@ CLUA__RARE void clua__note_store(clua__plan plan, global ulong *work, clua__word
         seen = cell[1];
         uint relation = clua__order(plan, work, seen, stamp, facts, !(seen & CLUA__READ_EVER));
         races = relation == CLUA__RIVAL || (relation == CLUA__FOREIGN && seen & CLUA__UNCOVERED);
-        kind = CLUA__KIND_WRITE_AGAINST_READ;
+        kind = seen & CLUA__READ_EVER ? CLUA__KIND_WRITE_AGAINST_READ : CLUA__KIND_WRITE_AGAINST_ATOMIC;
     }
     if (races) clua__record(work, site, CLUA__SHELF_RACE, kind, region, stamp, seen, offset, 0);
 }
 
 // The stamp after a read or an atomic. It keeps the first item and its line, and as a second line
-// that of another item.
+// that of another item, or of the other kind of access.
 CLUA__INLINE ulong clua__add_read(ulong seen, ulong stamp, uint relation) {
     const ulong now = CLUA__READ_NOW | CLUA__ATOMIC_NOW;
     const ulong ever = CLUA__READ_EVER | CLUA__ATOMIC_EVER | CLUA__UNCOVERED;
     if (relation == CLUA__NONE) return stamp;
     if (relation == CLUA__EARLIER) return stamp | (seen & ever);
+    if (!(seen & CLUA__EXTRA_MASK) && (relation != CLUA__OWN || stamp & ~seen & now))
+        seen |= (stamp & CLUA__LINE_MASK) << CLUA__LINE_BITS;
     seen |= stamp & (now | ever);
     if (relation == CLUA__OWN) return seen;
-    if (!(seen & CLUA__EXTRA_MASK)) seen |= (stamp & CLUA__LINE_MASK) << CLUA__LINE_BITS;
     return seen | (relation == CLUA__RIVAL ? CLUA__MANY : CLUA__SPREAD);
 }
 
@@ -203,12 +209,13 @@ CLUA__RARE void clua__note_read(clua__plan plan, global ulong *work, clua__words
         if (found == seen) break;
         seen = found;
     }
-    uint kind = CLUA__KIND_READ_AGAINST_READ;
+    bool is_atomic = access == CLUA__ATOMIC;
+    uint kind = is_atomic ? CLUA__KIND_ATOMIC_AGAINST_READ : CLUA__KIND_READ_AGAINST_ATOMIC;
     if (!races) {
         seen = *cell;
         races = clua__order(plan, work, seen, stamp, facts, false) >= CLUA__RIVAL &&
                 !clua__shares_store(plan, seen, stamp, facts);
-        kind = CLUA__KIND_READ_AGAINST_WRITE;
+        kind = is_atomic ? CLUA__KIND_ATOMIC_AGAINST_WRITE : CLUA__KIND_READ_AGAINST_WRITE;
     }
     if (races) clua__record(work, site, CLUA__SHELF_RACE, kind, region, stamp, seen, offset, 0);
 }

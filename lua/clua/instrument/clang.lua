@@ -171,6 +171,9 @@ local LENIENCE = {
   "-Wno-incompatible-pointer-types",
 }
 
+--- The checks are written in OpenCL C 1.2, and count on being optimised.
+local DROPPED = { ["-cl-std=CL1.0"] = true, ["-cl-std=CL1.1"] = true, ["-cl-opt-disable"] = true }
+
 --- In OpenCL C 3.0, the last two need the first.
 local WITHOUT_GENERIC = "-cl-ext=-__opencl_c_generic_address_space,"
   .. "-__opencl_c_pipes,-__opencl_c_device_enqueue"
@@ -184,7 +187,7 @@ local function read_program(context, program)
   local target = context.device.address_bits == 32 and "spir" or "spir64"
   local arguments = { "-xcl", "--target=" .. target, table.unpack(LENIENCE) }
   for _, option in ipairs(given.passed) do
-    if option:find "^%-cl%-" and not option:find "^%-cl%-std=CL1%.[01]" then
+    if option:find "^%-cl%-" and not DROPPED[option] then
       kept[#kept + 1] = option
     end
     if option == "-cl-single-precision-constant" then

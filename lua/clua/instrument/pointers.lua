@@ -104,6 +104,7 @@ function Rewriter:narrow(place, type, code, origin)
   local bounds, size, space = self:temporary "clua__bounds", place.type.size, place.type.space
   local name = self:new_name "p"
   local start = self.address(name, space)
+  self.facts.narrows = true
   return fill("({ $type $name = $code; $bounds = $outer; $find$bounds = clua__narrow($bounds, $start, $size); $name; })", {
     type = type,
     name = name,
@@ -115,6 +116,16 @@ function Rewriter:narrow(place, type, code, origin)
     size = size,
   }),
     { code = bounds, flow = origin.flow, alignment = place.alignment, member = place.node.name }
+end
+
+--- A cast to a pointer to a struct may lead from a member back to what holds it.
+---@param origin clua.Origin
+---@return clua.Origin
+function Rewriter:widen(origin)
+  local code = self:later(function()
+    return self.facts.narrows and ("clua__widen(clua__, %s)"):format(origin.code) or origin.code
+  end)
+  return { code = code, flow = origin.flow }
 end
 
 --- A last member of one element stands for as many as the memory after it holds.
@@ -198,7 +209,8 @@ function Rewriter:pointer(node)
     return variable.code, variable.origin
   elseif kind == "ParenExpr" or kind == "Implicit" or kind == "CStyleCastExpr" then
     if is_pointer(last) then
-      return self:pass_on(node, #node, self.bare)
+      local code, origin = self:pass_on(node, #node, self.bare)
+      return code, kind == "CStyleCastExpr" and node.type.element.fields and self:widen(origin) or origin
     elseif last.value == 0 then
       return self:bare(node), NULL
     end
@@ -317,6 +329,9 @@ function Rewriter:element(node)
     return part_of(self:place(array), node, ("[%d]"):format(index), index * node.type.size)
   end
   local code, origin = self:pass_on(node, base, self.value)
+  if origin.flow.is_unchecked then -- it may have no address
+    return { node = node, code = code, type = node.type, alignment = 1 }
+  end
   return through(node, code, origin, node.type)
 end
 

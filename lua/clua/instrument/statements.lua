@@ -73,7 +73,7 @@ function Rewriter:if_statement(node)
   local check = self:way_checker(node)
   parts.wish = self:temporary "volatile int"
   parts.check_yes, parts.check_no = check(parts.wish), check("!" .. parts.wish)
-  return fill("if (($wish = !!($condition))) { $check_yes$yes } else { $check_no$no }", parts)
+  return fill("if (($wish = !!($condition), $wish)) { $check_yes$yes } else { $check_no$no }", parts)
 end
 
 --- The parts of a loop, of which `condition` and `body` get text around them.
@@ -104,7 +104,7 @@ function Rewriter:loop_parts(node, loop, start)
     condition.text = ("(%s) && clua__may_go_on(clua__)"):format(condition.text)
   end
   if loop.wish then
-    condition.text = ("(%s = !!(%s))"):format(loop.wish, condition.text)
+    condition.text = ("(%s = !!(%s), %s)"):format(loop.wish, condition.text, loop.wish)
   end
   return self:edit(node.from, node.to, edits)
 end
@@ -140,7 +140,7 @@ function Rewriter:switch(node)
   if self:steers(node) then
     switch.check, switch.wish = self:way_checker(node), self:temporary "volatile long"
     switch.is_new = self:temporary("bool", "false")
-    condition = fill("({ __typeof__(+($bare)) $value = ($condition); $wish = $value; $is_new = true; $value; })", {
+    condition = fill("({ __typeof__(+($bare)) $value = ($condition); $wish = $value; $is_new = true; (__typeof__($value))$wish; })", {
       bare = self:bare(node[1]),
       value = self:new_name "v",
       condition = condition,

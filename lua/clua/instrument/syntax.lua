@@ -137,6 +137,18 @@ local function mend_array_type(node, parameters)
   end
 end
 
+--- libclang ends `(float4)(x)` before its last parenthesis, and so too all that ends with it.
+---@param text string
+---@param node clua.Syntax
+local function mend_end(text, node)
+  local last = node[#node]
+  node.to = math.max(node.to, last and last.to or 0)
+  if node.kind == "CStyleCastExpr" and node.type.kind == "vector" then
+    local between = text:sub(syntax.skip(text, node.from) + 1, last.from - 1)
+    node.to = between:find "%(" and text:find(")", last.to + 1, true) or node.to
+  end
+end
+
 ---@param text string
 ---@param loop clua.Syntax
 local function find_parts_of_for(text, loop)
@@ -185,6 +197,7 @@ function syntax.prepare(text, node, parameters)
   for _, child in ipairs(node) do
     syntax.prepare(text, child, parameters)
   end
+  mend_end(text, node)
   read_operator(text, node)
   local kind = node.kind
   if node.type and node.type.kind == "array" then

@@ -27,7 +27,7 @@ local twin = {}
 ---@field regions clua.Region[]
 ---@field sites clua.CheckSite[]
 ---@field lines string[] the places that stamps name
----@field atomic_lines table<string, "atomic"> those of them that have one
+---@field atomic_lines table<string, true> those of them that have one
 ---@field line_bits integer
 ---@field item_shift integer
 ---@field private_bytes integer that it adds to an item's
@@ -310,7 +310,7 @@ function twin.write(program, request)
   end
   for _, access in ipairs(rewriter.accesses) do
     if access.atomic and access.shadow then
-      source.atomic_lines[access.site.place] = "atomic"
+      source.atomic_lines[access.site.place] = true
     end
   end
   local header = write_header(rewriter, source)

@@ -74,8 +74,11 @@ format.kind = enumerate("KIND_", 1, {
   "read_only",
   "write_against_write",
   "write_against_read",
+  "write_against_atomic",
   "read_against_write",
-  "read_against_read", -- one of the two is atomic
+  "read_against_atomic",
+  "atomic_against_write",
+  "atomic_against_read",
   "barrier",
   "branch", -- the driver took an item down another item's path
   "unwritten",

@@ -111,12 +111,10 @@ local function describe_pixel(trial, finding)
 end
 
 --- What the finding's own item did, and the other.
-local RACES = {
-  [kind.write_against_write] = { "write", "write" },
-  [kind.write_against_read] = { "write", "read" },
-  [kind.read_against_write] = { "read", "write" },
-  [kind.read_against_read] = { "read", "read" },
-}
+local RACES = {}
+for name, number in pairs(kind) do
+  RACES[number] = name:find "_against_" and { name:match "(%l+)_against_(%l+)" }
+end
 
 ---@param trial clua.Trial
 ---@param space string
@@ -142,15 +140,16 @@ local function describe_race(trial, finding)
   end
   local deeds = RACES[finding.kind]
   local own, other = side(finding.item, deeds[1], 0), side(finding.other, deeds[2], 0)
+  local second = other.deed ~= "write" and side(finding.other, other.deed, twin.line_bits).place
+  local is_mislaid = (other.deed == "atomic") ~= (twin.atomic_lines[other.place] or false)
+  if second and (is_mislaid or other.item == own.item) then
+    other.place = second
+  end
   if other.item == own.item then -- the stamp names only the first of several
-    other.place = other.deed == "read" and side(finding.other, "read", twin.line_bits).place or other.place
     other.item = "another"
   end
-  for _, each in ipairs { own, other } do
-    each.deed = each.deed == "read" and twin.atomic_lines[each.place] or each.deed
-  end
   local items = own.item .. " and " .. other.item
-  if own.deed == "read" or own.deed == other.deed and other.place < own.place then
+  if own.deed == other.deed and other.place < own.place or own.deed ~= other.deed and (own.deed == "read" or other.deed == "write") then
     own, other = other, own
     items = own.item ~= "another" and own.item .. " and " .. other.item or items
   end
