@@ -72,7 +72,7 @@ list_files(clua_lua_files lua/clua/image
   init.lua png.lua)
 list_files(clua_lua_files lua/clua/instrument
   accesses.lua atomics.lua built_ins.lua clang.lua declarations.lua expressions.lua functions.lua
-  images.lua pointers.lua predefined.lua rewriter.lua shadows.lua statements.lua syntax.lua twin.lua)
+  groups.lua images.lua pointers.lua predefined.lua rewriter.lua shadows.lua statements.lua syntax.lua twin.lua)
 list_files(clua_lua_files lua/clua/launch
   modes.lua ranges.lua run.lua tables.lua views.lua)
 list_files(clua_lua_files lua/clua/measure

@@ -29,7 +29,7 @@ CLUA__INLINE void clua__begin_group(clua__self self) {
     clua__plan plan = self->plan;
     volatile global uint *chosen =
         (global uint *)(self->work + plan[CLUA__PLAN_SLOTS_OF_GROUPS]) + clua__group_index();
-    if (clua__local_index() == 0)
+    if (CLUA__HAS_SLOTS && clua__local_index() == 0)
         *chosen = clua__take_slot(plan, self->work, CLUA__IS_CPU ? 0 : clua__group_index());
     if (self->item == 0) {
             self->work[CLUA__WORK_GROUP_X] = get_local_size(0);
@@ -37,7 +37,7 @@ CLUA__INLINE void clua__begin_group(clua__self self) {
             self->work[CLUA__WORK_GROUP_Z] = get_local_size(2);
         }
     barrier(CLUA__BOTH_FENCES);
-    self->slot = self->work + plan[CLUA__PLAN_SLOTS] + *chosen * plan[CLUA__PLAN_SLOT_WORDS];
+    if (CLUA__HAS_SLOTS) self->slot = self->work + plan[CLUA__PLAN_SLOTS] + *chosen * plan[CLUA__PLAN_SLOT_WORDS];
 }
 
 CLUA__RARE void clua__part(global ulong *work, uint site, uint kind, ulong item, ulong other,
@@ -61,7 +61,7 @@ CLUA__RARE void clua__arrive(global ulong *work, clua__words meeting, ulong mine
 
 CLUA__INLINE void clua__meet(clua__self self, uint site, uint path) {
     ulong mine = (ulong)++self->barriers << 40 | (ulong)(path % 65521) << 24 | site;
-    if (self->slot[CLUA__SLOT_MEETING] != mine)
+    if (CLUA__MAY_PART && self->slot[CLUA__SLOT_MEETING] != mine)
         clua__arrive(self->work, self->slot + CLUA__SLOT_MEETING, mine, self->item);
 }
 
@@ -88,18 +88,15 @@ CLUA__INLINE void clua__check_way(clua__self self, bool is_wished, uint site, ui
         clua__part(self->work, site, CLUA__KIND_BRANCH, self->item, branch, self->barriers + 1);
 }
 
-CLUA__RARE void clua__leave_slot(clua__plan plan, global ulong *work, global ulong *slot,
-                                 ulong stamp, uint count) {
-    volatile global uint *finished = (volatile global uint *)(slot + CLUA__SLOT_FINISHED);
-    if ((CLUA__RUNS_ITEMS_IN_TURN ? (*finished)++ : atomic_inc(finished)) != count - 1) return;
-    if (stamp >= -plan[CLUA__PLAN_EPOCH_STEP]) work[CLUA__WORK_OUT_OF_EPOCHS] = 1;
-    atomic_xchg((volatile global uint *)(slot + CLUA__SLOT_OWNER), 0);
-}
-
 CLUA__INLINE void clua__end_group(clua__self self) {
     clua__meet(self, 0, 0);
-    clua__leave_slot(self->plan, self->work, self->slot,
-                     max(self->local_stamp, self->global_stamp), clua__local_count());
+    if (max(self->local_stamp, self->global_stamp) >= -self->plan[CLUA__PLAN_EPOCH_STEP])
+        self->work[CLUA__WORK_OUT_OF_EPOCHS] = 1;
+    if (!CLUA__HAS_SLOTS) return;
+    volatile global uint *finished = (volatile global uint *)(self->slot + CLUA__SLOT_FINISHED);
+    uint earlier = CLUA__RUNS_ITEMS_IN_TURN ? (*finished)++ : atomic_inc(finished);
+    if (earlier == clua__local_count() - 1)
+        atomic_xchg((volatile global uint *)(self->slot + CLUA__SLOT_OWNER), 0);
 }
 
 // An asynchronous copy is the work of no item, so it has a number that none has.

@@ -18,7 +18,7 @@ typedef struct Check {
     Object object;
     Context *context;
     Kernel *kernel;
-    bool is_postponed;
+    bool is_postponed, is_sanitized;
     Receipt start, ran, end;
     GuardPages *watched;
     int *copy_of; /* by parameter */
@@ -123,6 +123,8 @@ static bool may_lie_on_svm(const GuardedCopy *copy, const Command *launch) {
 static void make_copies(lua_State *L, Check *self, Command *launch) {
     for (GuardedCopy *copy = self->copies; copy < self->copies + self->copy_count; copy++) {
         if (overlaps_another(self, copy) || may_lie_on_svm(copy, launch)) continue;
+        if (self->is_sanitized && !copy->writable) continue; /* the twin did not write to it */
+        copy->is_sanitized = self->is_sanitized;
         copy->needs_snapshot = self->is_postponed || block_is_exposed(copy->source) ||
                                block_denies_host(copy->source, false);
         copy->wants_guard_pages = self->context->state->owns_signals && !self->is_postponed;
@@ -295,7 +297,7 @@ void checked_launch(lua_State *L, Kernel *kernel, const Command *command) {
         sanitizer_postpone(L, kernel, &launch);
         lua_setiuservalue(L, top + 1, TWIN_VALUE);
     } else if (kernel->context->state->sanitizes) {
-        sanitizer_run(L, kernel, &launch);
+        self->is_sanitized = sanitizer_run(L, kernel, &launch);
     }
     make_copies(L, self, &launch);
     arguments_bind(L, kernel, &launch); /* a finalizer may have launched this kernel meanwhile */

@@ -5,7 +5,8 @@
 #include "os/pages.h"
 #include "runtime/submit.h"
 
-/* A guard zone is as long as its buffer, in whole pages, up to this. */
+/* A guard zone is as long as its buffer, in whole pages, up to this. After a sanitizer's run,
+ * which finds strays at any distance, it is one page. */
 #define LONGEST_GUARD (256 * KIB)
 #define COMPARED_AT_ONCE (4 * MIB)
 
@@ -13,7 +14,7 @@ enum { FILL_WIDTH = 128 }; /* the widest pattern that OpenCL takes, and PoCL's f
 
 static size_t round_up(size_t size, size_t unit) { return (size + unit - 1) / unit * unit; }
 
-static Block *reserve(lua_State *L, const GuardedCopy *copy, size_t size) {
+static void require_room(lua_State *L, const GuardedCopy *copy, size_t size) {
     Context *context = copy->source->context;
     if (!pool_fits(&context->pool, size)) pool_collect(L, context);
     if (!pool_fits(&context->pool, size) || size > context->traits.max_allocation)
@@ -21,32 +22,44 @@ static Block *reserve(lua_State *L, const GuardedCopy *copy, size_t size) {
              "%sout of device memory for the guarded copy of %zu bytes that a checked launch "
              "makes; cl.checked(false) turns checks off",
              copy->parameter->subject, copy->size);
-    return block_reserve(L, context, size);
 }
 
-static cl_int create_buffers(const Context *context, GuardedCopy *copy) {
-    Block *whole = copy->whole;
-    cl_int status;
-    if (copy->wants_guard_pages && context->traits.is_cpu &&
-        context->traits.shares_memory) {
-        GuardPages *pages = guard_pages_create(whole->size);
-        whole->memory = buffer_on_host(context->handle, 0, whole->size, pages ? pages->data : NULL,
+#define ALLOCATE "allocate a guarded buffer"
+
+/* New pages cost more than most kernels, so those of earlier launches are used again. */
+static void take_guard_pages(lua_State *L, GuardedCopy *copy, Context *context, size_t size) {
+    Block *whole = copy->whole = block_take_idle(context, BIN_ON_GUARD_PAGES, size);
+    if (!whole) {
+        whole = copy->whole = block_reserve(L, context, size);
+        GuardPages *pages = guard_pages_create(size);
+        cl_int status;
+        whole->memory = buffer_on_host(context->handle, 0, size, pages ? pages->data : NULL,
                                        guard_pages_destroy, pages, &status);
-        if (whole->memory) copy->pages = pages;
-    } else {
-        whole->memory = clCreateBuffer(context->handle, 0, whole->size, NULL, &status);
+        check_status(L, status, ALLOCATE);
+        whole->guard_pages = pages;
+        whole->bin = BIN_ON_GUARD_PAGES;
     }
-    copy->window = whole->memory;
-    if (status == CL_SUCCESS && copy->margin) {
-        cl_buffer_region region = {copy->margin, whole->size - copy->margin};
+    copy->pages = whole->guard_pages;
+}
+
+static void create_buffers(lua_State *L, GuardedCopy *copy, Context *context, size_t size) {
+    require_room(L, copy, size);
+    if (copy->wants_guard_pages && context->traits.is_cpu && context->traits.shares_memory)
+        take_guard_pages(L, copy, context, size);
+    else copy->whole = block_acquire(L, context, size);
+    copy->window = copy->whole->memory;
+    if (copy->margin) {
+        cl_buffer_region region = {copy->margin, size - copy->margin};
         if (copy->is_constant)
             region.size = min_size(region.size, context->traits.max_constant_size);
-        copy->window =
-            clCreateSubBuffer(whole->memory, 0, CL_BUFFER_CREATE_TYPE_REGION, &region, &status);
+        cl_int status;
+        copy->window = clCreateSubBuffer(copy->whole->memory, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                         &region, &status);
+        check_status(L, status, ALLOCATE);
     }
-    if (status == CL_SUCCESS && copy->snapshot)
-        copy->snapshot->memory = clCreateBuffer(context->handle, 0, copy->size, NULL, &status);
-    return status;
+    if (!copy->needs_snapshot || copy->writable || !copy->size) return;
+    require_room(L, copy, copy->size);
+    copy->snapshot = block_acquire(L, context, copy->size);
 }
 
 static void fill_guard(lua_State *L, const GuardedCopy *copy, Queue *queue, size_t start,
@@ -65,15 +78,12 @@ static void copy_data(lua_State *L, Queue *queue, Place source, Place target, si
 }
 
 void guarded_copy_make(lua_State *L, GuardedCopy *copy, Queue *queue) {
-    const Context *context = queue->context;
+    Context *context = queue->context;
     size_t unit = max_size(page_size(), context->traits.alignment);
-    copy->guard_size = round_up(min_size(copy->size + 1, LONGEST_GUARD), unit);
+    copy->guard_size = round_up(copy->is_sanitized ? 1 : min_size(copy->size + 1, LONGEST_GUARD), unit);
     copy->margin = context->traits.sub_buffers_crash ? 0 : copy->guard_size;
     size_t total = copy->margin + round_up(copy->size, unit) + copy->guard_size;
-    copy->whole = reserve(L, copy, total);
-    if (copy->needs_snapshot && !copy->writable && copy->size)
-        copy->snapshot = reserve(L, copy, copy->size);
-    check_status(L, create_buffers(context, copy), "allocate a guarded buffer");
+    create_buffers(L, copy, context, total);
 
     if (copy->margin) fill_guard(L, copy, queue, 0, copy->margin);
     fill_guard(L, copy, queue, copy->margin + copy->size / FILL_WIDTH * FILL_WIDTH, total);
@@ -92,6 +102,7 @@ void guarded_copy_write_back(lua_State *L, const GuardedCopy *copy, Receipt *las
 
 void guarded_copy_release(GuardedCopy *copy) {
     if (copy->window && copy->window != copy->whole->memory) clReleaseMemObject(copy->window);
+    if (copy->pages && copy->pages->hit) copy->whole->bin = NO_BIN; /* some are open now */
     block_release(copy->whole);
     block_release(copy->snapshot);
     block_release(copy->source);

@@ -12,7 +12,7 @@ typedef struct GuardedCopy {
     size_t size;
     bool writable, is_constant;
     bool needs_snapshot; /* `source` may change, or be unreadable, before it is compared */
-    bool wants_guard_pages;
+    bool wants_guard_pages, is_sanitized;
     uint32_t guard;
 
     size_t guard_size, margin; /* the bytes of a guard zone, and those before the data */

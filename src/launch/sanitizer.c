@@ -61,10 +61,12 @@ static void call_with_launch(lua_State *L, const char *function, Kernel *kernel,
     call_unseen(L, kernel->context, 2 + kernel->parameter_count);
 }
 
-void sanitizer_run(lua_State *L, Kernel *kernel, const Command *launch) {
+bool sanitizer_run(lua_State *L, Kernel *kernel, const Command *launch) {
+    uint64_t before = kernel->context->counters.sanitized;
     call_with_launch(L, "run", kernel, launch);
     if (!lua_isnil(L, -1)) fail_with_top(L);
     lua_pop(L, 1);
+    return kernel->context->counters.sanitized > before;
 }
 
 void sanitizer_postpone(lua_State *L, Kernel *kernel, const Command *launch) {

@@ -34,11 +34,13 @@ typedef struct Block {
     /* While there is a view: gives the device the host's writes, before a command on the block. */
     void (*settle_view)(lua_State *L, struct Block *block, bool device_writes);
     void *svm; /* the shared virtual memory under `memory`, which the block owns */
+    struct GuardPages *guard_pages; /* under `memory`, which frees them */
     int bin;   /* of the pool, or NO_BIN if it is not to be reused */
     struct Block *next_in_bin, *previous_in_bin, *older, *newer; /* while idle */
 } Block;
 
-enum { NO_BIN = -1 };
+/* The other bins are by size, and no size has that one. */
+enum { NO_BIN = -1, BIN_ON_GUARD_PAGES };
 
 /* Changes the ownership if that move is allowed, and otherwise leaves it. */
 void block_move(Block *block, Ownership to);

@@ -9,6 +9,8 @@
 #define SMALLEST_BLOCK ((size_t)1024)
 #define ALWAYS_KEPT (256 * MIB)
 
+enum { MOST_LOOKS = 64 }; /* for an idle block of an exact size, among the latest */
+
 /* Rounds up by at most an eighth, so that nearby sizes share blocks. */
 static int bin_of(size_t size, size_t *capacity) {
     size = max_size(size, SMALLEST_BLOCK);
@@ -221,6 +223,14 @@ Block *block_reserve(lua_State *L, Context *context, size_t size) {
     pool_pace(L, context, size, NO_BIN);
     make_room(L, context, size);
     return hand_out(adopt(L, context, NULL, size, NO_BIN), size);
+}
+
+Block *block_take_idle(Context *context, int bin, size_t size) {
+    Block *block = context->pool.bins[bin];
+    for (int looks = 0; block && (block->capacity != size || is_held_up(block)); looks++)
+        block = looks < MOST_LOOKS ? block->next_in_bin : NULL;
+    if (block) unlink_idle(&context->pool, block);
+    return block ? hand_out(block, size) : NULL;
 }
 
 Block *block_wrap(lua_State *L, Context *context, cl_mem memory, size_t size) {

@@ -12,6 +12,9 @@ Block *block_create(lua_State *L, Context *context, size_t size, cl_mem_flags fl
 /* A block that counts as `size` bytes, and whose `memory` the caller creates. */
 Block *block_reserve(lua_State *L, Context *context, size_t size);
 
+/* An idle block of that bin and of exactly this size, or NULL. */
+Block *block_take_idle(Context *context, int bin, size_t size);
+
 /* A block around someone else's buffer, which it retains and does not count. */
 Block *block_wrap(lua_State *L, Context *context, cl_mem memory, size_t size);
 

@@ -79,15 +79,25 @@ function Rewriter:path()
   return self.current.loop and self.current.loop.path or "clua__path"
 end
 
+--- Whether a call of a barrier has the fence for a memory; nil if only the run can tell.
+---@param node clua.Syntax
+---@param space "local"|"global"
+---@return boolean?
+function Rewriter.fences_of(node, space)
+  if node.name == "wait_group_events" then
+    return true
+  end
+  return node[2].value and node[2].value & (space == "local" and LOCAL_FENCE or GLOBAL_FENCE) ~= 0
+end
+
 ---@param node clua.Syntax
 ---@param fences string
----@param value integer? of those, if it is known
 ---@return string
-function Rewriter:wait_for_group(node, fences, value)
+function Rewriter:wait_for_group(node, fences)
   local site = self:add_site(node)
   site.is_allowed = self.allows(site.place, "barrier") or nil
-  site.lacks_local_fence = value and value & LOCAL_FENCE == 0 or nil
-  site.lacks_global_fence = value and value & GLOBAL_FENCE == 0 or nil
+  site.lacks_local_fence = self.fences_of(node, "local") == false or nil
+  site.lacks_global_fence = self.fences_of(node, "global") == false or nil
   self.facts.has_groups = true
   self.facts.has_global_barrier = self.facts.has_global_barrier or not site.lacks_global_fence
   table.insert(self.current.barriers, { at = node.from, site = site })
@@ -97,14 +107,14 @@ end
 ---@param node clua.Syntax
 ---@return string
 function Rewriter:barrier(node)
-  return self:wait_for_group(node, self:value(node[2]), node[2].value)
+  return self:wait_for_group(node, (self:value(node[2])))
 end
 
 --- The copies have been made by then, so a barrier is all that is left to wait for.
 ---@param node clua.Syntax
 ---@return string
 function Rewriter:wait_for_copies(node)
-  local wait = self:wait_for_group(node, "CLUA__BOTH_FENCES", LOCAL_FENCE | GLOBAL_FENCE)
+  local wait = self:wait_for_group(node, "CLUA__BOTH_FENCES")
   return ("(%s, %s)"):format(self:splice(node, self.value), wait)
 end
 

@@ -21,7 +21,6 @@ local syntax = require "clua.instrument.syntax"
 ---@field is_suspected? boolean some read of it looks for poison
 ---@field shift? integer these two are of one that has a shadow
 ---@field stride? integer
----@field is_written? boolean
 
 --- Where a pointer may come from: a region, or those of other flows.
 ---@class clua.Flow

@@ -125,7 +125,6 @@ function Rewriter:gather_uses(aliases)
     access.regions = self:regions_of(access)
     for _, region in ipairs(access.regions) do
       table.insert(uses[region].accesses, access)
-      region.is_written = region.is_written or access.site.deed == "write"
       if access.reads and region.may_be_unwritten then
         access.may_meet_poison, region.is_suspected = true, true
       end
@@ -145,18 +144,46 @@ local function find_polls(accesses)
   end
 end
 
----@param accesses clua.Access[] to one memory
----@return boolean
-local function can_race(accesses)
-  local has_atomic, has_read = false, false
-  for _, access in ipairs(accesses) do
-    if access.writes then
-      return true
-    end
-    has_atomic = has_atomic or access.atomic ~= nil
-    has_read = has_read or not (access.atomic or access.is_poll)
+--- For each kind of access, those that it can race with.
+local RIVALS = {
+  write = { "write", "atomic", "read", "poll" },
+  atomic = { "write", "read" },
+  read = { "write", "atomic" },
+  poll = { "write" },
+}
+
+--- Items of different groups can meet in global memory at any time.
+local ANY_TIME = { [true] = true }
+
+--- Marks those of the accesses to one memory that can race.
+---@param accesses clua.Access[]
+---@param is_local boolean
+---@return clua.Access[] racing
+local function find_racing(accesses, is_local)
+  local function classify(access)
+    local kind = access.writes and "write" or access.atomic and "atomic" or access.is_poll and "poll" or "read"
+    return kind, is_local and Rewriter.epochs_of(access.node) or ANY_TIME
   end
-  return has_atomic and has_read
+  local epochs, racing = { write = {}, atomic = {}, read = {}, poll = {} }, {}
+  for _, access in ipairs(accesses) do
+    local kind, own = classify(access)
+    for epoch in pairs(own) do
+      epochs[kind][epoch] = true
+    end
+  end
+  for _, access in ipairs(accesses) do
+    local kind, own = classify(access)
+    local can_race = false
+    for epoch in pairs(own) do
+      for _, rival in ipairs(RIVALS[kind]) do
+        can_race = can_race or epochs[rival][epoch]
+      end
+    end
+    if can_race then
+      racing[#racing + 1], access.can_race = access, true
+    end
+  end
+  return racing
 end
 
 ---@param access clua.Access
@@ -174,15 +201,17 @@ end
 ---@param use table
 ---@param uses table<clua.Region, table>
 local function spread(shadow, use, uses)
-  if use.shadow or not use.is_watched then
+  if use.shadow or not use.racing[1] then
     return
   end
   use.shadow = shadow
   for _, access in ipairs(use.accesses) do
-    shadow.unit = math.min(shadow.unit, unit_of(access))
-    shadow.stride = access.reads and 2 or shadow.stride
-    for _, region in ipairs(access.regions) do
-      spread(shadow, uses[region], uses)
+    if access.can_race then
+      shadow.unit = math.min(shadow.unit, unit_of(access))
+      shadow.stride = access.reads and 2 or shadow.stride
+      for _, region in ipairs(access.regions) do
+        spread(shadow, uses[region], uses)
+      end
     end
   end
 end
@@ -194,7 +223,7 @@ function Rewriter:number_lines(uses)
   local lines, numbers = {}, {}
   for _, access in ipairs(self.accesses) do
     local place, shadow = access.site.place, nil
-    for _, region in ipairs(access.regions) do
+    for _, region in ipairs(access.can_race and access.regions or {}) do
       shadow = shadow or uses[region].shadow
     end
     if shadow and self.allows(place, "race") then
@@ -216,7 +245,8 @@ function Rewriter:plan_shadows(aliases)
     find_polls(uses[region].accesses)
   end
   for _, region in ipairs(self.regions) do
-    uses[region].is_watched = (region.space == "global" or region.space == "local") and can_race(uses[region].accesses)
+    local is_shared = region.space == "global" or region.space == "local"
+    uses[region].racing = find_racing(is_shared and uses[region].accesses or {}, region.space == "local")
   end
   for _, region in ipairs(self.regions) do
     spread({ unit = 128, stride = 1 }, uses[region], uses)
@@ -224,6 +254,7 @@ function Rewriter:plan_shadows(aliases)
     if shadow then
       shadow.shift = math.tointeger(math.log(shadow.unit, 2))
       region.shift, region.stride = shadow.shift, shadow.stride
+      facts.has_local_cells = facts.has_local_cells or region.space == "local"
     end
   end
   for _, access in ipairs(self.accesses) do

@@ -18,7 +18,7 @@ local LEAVES_LOOP = { BreakStmt = true, ContinueStmt = true }
 ---@param node clua.Syntax
 ---@return boolean
 function Rewriter:steers(node)
-  if not (self.traits.is_cpu and self:has_barrier(self.current.tree)) then
+  if not (self.traits.is_cpu and self.facts.may_part and self:has_barrier(self.current.tree)) then
     return false
   end
   local loop, does = self.current.loop, self:has_barrier(node)
@@ -121,7 +121,7 @@ function Rewriter:loop(node)
     loop.wish = self:temporary("volatile int", "1")
     before, start, after = loop.wish .. " = 1; ", check(loop.wish), check("!" .. loop.wish)
   end
-  if self:has_barrier(node) then
+  if self.facts.may_part and self:has_barrier(node) then
     local round = self:temporary("uint", "0")
     loop.path = ("(%s * 31 + %s)"):format(loop.path, round)
     before, start = ("%s%s = 0; "):format(before, round), ("%s%s++; "):format(start, round)

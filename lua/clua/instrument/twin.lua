@@ -13,6 +13,7 @@ require "clua.instrument.built_ins"
 require "clua.instrument.declarations"
 require "clua.instrument.expressions"
 require "clua.instrument.functions"
+require "clua.instrument.groups"
 require "clua.instrument.images"
 require "clua.instrument.pointers"
 require "clua.instrument.shadows"
@@ -32,6 +33,7 @@ local twin = {}
 ---@field item_shift integer
 ---@field private_bytes integer that it adds to an item's
 ---@field has_groups boolean it has barriers or local memory
+---@field has_slots boolean each group needs memory of its own
 ---@field publishes boolean
 ---@field is_unordered boolean the order of its items may change its results
 
@@ -244,6 +246,8 @@ local function write_header(rewriter, source)
   for name, holds in pairs {
     HAS_GENERIC = rewriter.program.has_generic,
     HAS_GROUPS = source.has_groups,
+    HAS_SLOTS = source.has_slots,
+    MAY_PART = facts.may_part,
     PUBLISHES = source.publishes,
     JOINS_SUB_GROUPS = facts.joins_sub_groups or false,
     IS_CPU = traits.is_cpu,
@@ -285,6 +289,7 @@ function twin.write(program, request)
   local entry = rewriter:reach(unit, definition)
   entry.is_entry, rewriter.unit = true, unit
   add_arguments(rewriter, entry)
+  rewriter:study_barriers()
   for _, reached in ipairs(rewriter.functions) do -- the list grows on the way
     rewriter:rewrite_function(reached)
   end
@@ -301,6 +306,7 @@ function twin.write(program, request)
     line_bits = format.bits_of(#lines),
     private_bytes = STATE_BYTES + TEMPORARY_BYTES * facts.listed,
     has_groups = facts.has_groups or false,
+    has_slots = facts.has_local_cells or facts.may_part,
     publishes = facts.publishes or false,
     is_unordered = facts.is_unordered or false,
   }

@@ -39,6 +39,10 @@ local function part(buffer, skip, size)
   return buffer:sub(skip + 1, skip + size)
 end
 
+--- Making an image takes longer than most launches, so an image's copy is kept until the collector runs.
+---@type table<clua.Image, clua.Image>
+local spare_images = setmetatable({}, { __mode = "kv" })
+
 --- Calls `action` with each member as a buffer, and the part of `whole` that stands for it.
 ---@param whole clua.Buffer
 ---@param action fun(own: clua.Buffer, copy: clua.Buffer)
@@ -55,13 +59,15 @@ end
 ---@param queue clua.Queue
 ---@return clua.Buffer|clua.Image
 function Memory:copy(queue)
-  local copy = self.image and (self.kept or self.image):copy(nil, { queue = queue })
-    or queue.context:buffer(self.size)
-  table.insert(self.owned, copy)
-  if not self.image then
-    self:restore(queue, copy)
+  local image = self.image
+  if image and not spare_images[image] then
+    table.insert(self.owned, (self.kept or image):copy(nil, { queue = queue }))
+  else
+    table.insert(self.owned, image and spare_images[image] or queue.context:buffer(self.size))
+    spare_images[image or self] = nil
+    self:restore(queue, self.owned[#self.owned])
   end
-  return copy
+  return self.owned[#self.owned]
 end
 
 ---@param queue clua.Queue
@@ -121,6 +127,9 @@ end
 function Memory:close(queue)
   if self.is_shared and self.kept then
     self:restore(queue, self.working)
+  end
+  if self.image and self.working then
+    spare_images[self.image] = table.remove(self.owned)
   end
   for _, each in ipairs(self.owned) do
     each:close()
