@@ -1,11 +1,12 @@
--- The launches that the suite `sanitizer` times. Run as a script, it prints the seconds of one launch
--- of each at the side that it is given, on the default device.
+-- The launches that the suite `sanitizer` times.
 local cl = require "clua"
 
 local function noise(side)
-  return cl.tabulate({ side, side }, "float", function(y, x)
-    return (x * 7 + y * 13) % 31 / 31
-  end)
+  local row = {}
+  for x = 1, side do
+    row[x] = ("f"):pack(x * 7 % 31 / 31)
+  end
+  return cl.buffer(table.concat(row):rep(side))
 end
 
 -- Each gives the range and the arguments for a square.
@@ -26,7 +27,11 @@ local workloads = {
   {
     name = "product",
     arguments = function(side)
-      return { side, side, group = { 16, 16 } }, side, noise(side), noise(side), cl.zeros { side, side }
+      return { side, side, group = { 16, 16 } },
+        side,
+        noise(side),
+        noise(side),
+        cl.zeros { side, side }
     end,
   },
 }
@@ -37,8 +42,11 @@ end
 local darktable = os.getenv "DARKTABLE_KERNELS"
 local CHOSEN = { exposure = true, gaussian_column_4c = true, sharpen_hblur = true }
 for _, launch in ipairs(darktable and require "spec.sanitizer.darktable_launches" or {}) do
-  if CHOSEN[launch.name] or os.getenv "CLUA_ALL_DARKTABLE" then
-    table.insert(workloads, { name = launch.name, path = darktable .. "/" .. launch.file, arguments = launch.arguments })
+  if CHOSEN[launch.name] then
+    table.insert(
+      workloads,
+      { name = launch.name, path = darktable .. "/" .. launch.file, arguments = launch.arguments }
+    )
   end
 end
 

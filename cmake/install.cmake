@@ -31,8 +31,8 @@ set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 # These are loaded on first use, so dpkg-shlibdeps cannot see them.
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libedit2, lua-argparse, lua-dkjson, lua-lpeg")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
-  "pocl-opencl-icd | opencl-icd, lua-busted, libclblast1, libspng0, liblua5.4-dev, ocl-icd-opencl-dev")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "oclgrind, lua5.4")
+  "pocl-opencl-icd | opencl-icd, lua-busted, clang, libclang1, libclblast1, libspng0, liblua5.4-dev, ocl-icd-opencl-dev")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "lua5.4")
 if(clua_is_top_level)
   include(CPack)
 endif()

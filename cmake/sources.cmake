@@ -69,7 +69,7 @@ list_files(clua_lua_files lua/clua/compiler
   library.lua limits.lua loops.lua mathematics.lua parser.lua precision.lua scope.lua source.lua
   spans.lua statements.lua storage.lua ufunc.lua unit.lua values.lua variables.lua work_items.lua)
 list_files(clua_lua_files lua/clua/image
-  init.lua png.lua)
+  init.lua png.lua unwritten.lua)
 list_files(clua_lua_files lua/clua/instrument
   accesses.lua atomics.lua built_ins.lua clang.lua declarations.lua expressions.lua functions.lua
   groups.lua images.lua pointers.lua predefined.lua rewriter.lua shadows.lua statements.lua syntax.lua twin.lua)

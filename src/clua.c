@@ -19,14 +19,15 @@
 /* Each is in the open.c of its folder. */
 void open_os(lua_State *L), open_graph(lua_State *L), open_memory(lua_State *L),
     open_image(lua_State *L), open_launch(lua_State *L), open_compiler(lua_State *L),
-    open_libraries(lua_State *L), open_api(lua_State *L), open_clang(lua_State *L), open_testing(lua_State *L);
+    open_libraries(lua_State *L), open_api(lua_State *L), open_clang(lua_State *L),
+    open_testing(lua_State *L);
 
 /* Each adds to the table on top of the stack, and may use what those before it have added. */
 static void (*const parts[])(lua_State *L) = {
-    state_open,  modules_open,  signature_open, types_open, value_open,   tokens_open,
-    open_os,     device_open,   context_open,   queue_open, faults_open,  lifecycle_open,
-    event_open,  program_open,  profile_open,   open_graph, open_memory,  open_image,
-    open_launch, open_compiler, open_libraries, open_api, open_clang,  open_testing,
+    state_open,  modules_open,  signature_open, types_open, value_open,  tokens_open,
+    open_os,     device_open,   context_open,   queue_open, faults_open, lifecycle_open,
+    event_open,  program_open,  profile_open,   open_graph, open_memory, open_image,
+    open_launch, open_compiler, open_libraries, open_api,   open_clang,  open_testing,
 };
 
 #if LUA_VERSION_RELEASE_NUM < 50404

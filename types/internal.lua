@@ -17,6 +17,12 @@
 ---@field fault_record clua.FaultRecord
 local core = {}
 
+--- A text of OpenCL C that libclang has parsed.
+---@class clua.Parse
+---@field declarations fun(self: clua.Parse): clua.Syntax[]
+---@field tree fun(self: clua.Parse, cursor: userdata): clua.Syntax
+---@field close fun(self: clua.Parse)
+
 --- A built OpenCL program. The optional fields are queries to the driver.
 ---@class clua.Executable
 ---@field kernel_names? string separated by semicolons
@@ -92,7 +98,56 @@ function core.checked(on) end
 
 ---@param on? boolean
 ---@return boolean
-function core.simulated(on) end
+function core.sanitizes(on) end
+
+---@param name string
+---@return string?
+function core.module_text(name) end
+
+---@param words string[]
+---@param input string
+---@return boolean succeeded
+---@return string output
+---@return string errors
+function core.run_program(words, input) end
+
+---@param library string
+---@param text string
+---@param arguments string[]
+---@return clua.Parse? parse
+---@return string problem
+---@return integer position
+function core.parse(library, text, arguments) end
+
+---@param memory clua.Array|clua.Buffer
+---@return lightuserdata root
+---@return integer offset
+---@return integer size
+---@return boolean is_read_only
+function core.extent(memory) end
+
+---@param queue clua.Queue
+---@param buffer clua.Buffer
+function core.clear(queue, buffer) end
+
+---@param kernel clua.Kernel
+---@param position integer
+---@param memory any
+---@return integer
+function core.local_bytes(kernel, position, memory) end
+
+---@param bytes string
+---@param holds_floats? boolean
+---@param word integer
+---@return string?
+function core.replace_unwritten(bytes, holds_floats, word) end
+
+---@param before string
+---@param after string
+---@param other_before string
+---@param other_after string
+---@return boolean
+function core.outcomes_differ(before, after, other_before, other_after) end
 
 ---@param on? boolean
 ---@return boolean

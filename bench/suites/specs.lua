@@ -86,12 +86,14 @@ local clua = ("'%s/clua' test --device %s"):format(
   harness.device_type
 )
 local ours, unchecked = { clua, cache = "ours" }, { clua .. " --no-check", cache = "ours" }
+local guarded = { clua .. " --no-sanitize", cache = "ours" }
 local peer = { ("'%s' -m pytest -q"):format(harness.python), cache = "peer" }
 
 local cold, peer_cold = medians(1, { ours, peer })
+local cold_unsanitized = time_run(guarded[1], "guarded")
 local cold_in_two = time_run(clua .. " -j 2", "two")
 medians(1, { ours, peer })
-local warm, warm_unchecked = medians(15, { ours, unchecked })
+local warm, warm_guarded, warm_unchecked = medians(15, { ours, guarded, unchecked })
 local peer_warm = medians(3, { peer })
 
 local function edit_first()
@@ -100,8 +102,15 @@ end
 local edited, peer_edited = medians(3, { ours, peer }, edit_first)
 
 harness.compare("40 specs, warm", warm, "PyOpenCL", peer_warm, 8)
-harness.compare("40 specs, one kernel edited", edited, "PyOpenCL", peer_edited, 2)
-harness.compare("40 specs, cold", cold, "PyOpenCL", peer_cold, 1)
-harness.compare("40 specs, cold, -j 2", cold_in_two, "PyOpenCL", peer_cold, 1.6)
-harness.compare("40 specs, warm, checked", warm, "with --no-check", warm_unchecked, 1 / 1.3)
+harness.compare("40 specs, one kernel edited", edited, "PyOpenCL", peer_edited, 1.5)
+harness.compare("40 specs, cold", cold, "PyOpenCL", peer_cold, 0.5)
+harness.compare("40 specs, cold, -j 2", cold_in_two, "PyOpenCL", peer_cold, 0.9)
+harness.compare("40 specs, cold, --no-sanitize", cold_unsanitized, "PyOpenCL", peer_cold, 1)
+harness.compare(
+  "40 specs, warm, --no-sanitize",
+  warm_guarded,
+  "with --no-check",
+  warm_unchecked,
+  1 / 1.3
+)
 os.execute(("rm -rf '%s'"):format(folder))

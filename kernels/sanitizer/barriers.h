@@ -32,12 +32,13 @@ CLUA__INLINE void clua__begin_group(clua__self self) {
     if (CLUA__HAS_SLOTS && clua__local_index() == 0)
         *chosen = clua__take_slot(plan, self->work, CLUA__IS_CPU ? 0 : clua__group_index());
     if (self->item == 0) {
-            self->work[CLUA__WORK_GROUP_X] = get_local_size(0);
-            self->work[CLUA__WORK_GROUP_Y] = get_local_size(1);
-            self->work[CLUA__WORK_GROUP_Z] = get_local_size(2);
-        }
+        self->work[CLUA__WORK_GROUP_X] = get_local_size(0);
+        self->work[CLUA__WORK_GROUP_Y] = get_local_size(1);
+        self->work[CLUA__WORK_GROUP_Z] = get_local_size(2);
+    }
     barrier(CLUA__BOTH_FENCES);
-    if (CLUA__HAS_SLOTS) self->slot = self->work + plan[CLUA__PLAN_SLOTS] + *chosen * plan[CLUA__PLAN_SLOT_WORDS];
+    if (CLUA__HAS_SLOTS)
+        self->slot = self->work + plan[CLUA__PLAN_SLOTS] + *chosen * plan[CLUA__PLAN_SLOT_WORDS];
 }
 
 CLUA__RARE void clua__part(global ulong *work, uint site, uint kind, ulong item, ulong other,

@@ -1,7 +1,7 @@
-// Data races. Memory is cut into units, and each has a cell of two stamps: one for its plain stores,
-// and one for its reads and atomics. A stamp sums up all the accesses that no barrier has ordered
-// yet, and every access first enters its own stamp and then looks at the other. So of two accesses
-// that race, at least one sees the other, in whichever order they come.
+// Data races. Memory is cut into units, and each has a cell of two stamps: one for its plain
+// stores, and one for its reads and atomics. A stamp sums up all the accesses that no barrier has
+// ordered yet, and every access first enters its own stamp and then looks at the other. So of two
+// accesses that race, at least one sees the other, in whichever order they come.
 
 enum {
     CLUA__MANY = 1,   // several items of the group, since the last barrier
@@ -85,7 +85,8 @@ CLUA__RARE bool clua__is_published(clua__plan plan, global ulong *work, ulong se
     if (relation == CLUA__RIVAL) return is_released && facts & CLUA__HAS_ACQUIRED;
     uint released = *clua__release(plan, work, seen, CLUA__GROUP_RELEASED);
     return released && *clua__release(plan, work, stamp, CLUA__GROUP_ACQUIRED) &&
-           (is_released || epoch + !is_atomic < released || phase < *clua__release(plan, work, seen, CLUA__FENCED));
+           (is_released || epoch + !is_atomic < released ||
+            phase < *clua__release(plan, work, seen, CLUA__FENCED));
 }
 
 CLUA__INLINE void clua__fence(clua__self self) {
@@ -113,7 +114,8 @@ CLUA__INLINE void clua__synchronize(clua__self self, bool releases, bool acquire
     ulong stamp = self->global_stamp;
     self->has_acquired |= acquires;
     if (releases)
-        clua__raise(clua__release(plan, self->work, stamp, CLUA__RELEASED), clua__phase(plan, stamp));
+        clua__raise(clua__release(plan, self->work, stamp, CLUA__RELEASED),
+                    clua__phase(plan, stamp));
     if (releases && !is_local)
         clua__raise(clua__release(plan, self->work, stamp, CLUA__GROUP_RELEASED),
                     clua__epoch(plan, stamp) + 1);
@@ -163,7 +165,8 @@ CLUA__RARE void clua__note_store(clua__plan plan, global ulong *work, clua__word
         seen = cell[1];
         uint relation = clua__order(plan, work, seen, stamp, facts, !(seen & CLUA__READ_EVER));
         races = relation == CLUA__RIVAL || (relation == CLUA__FOREIGN && seen & CLUA__UNCOVERED);
-        kind = seen & CLUA__READ_EVER ? CLUA__KIND_WRITE_AGAINST_READ : CLUA__KIND_WRITE_AGAINST_ATOMIC;
+        kind = seen & CLUA__READ_EVER ? CLUA__KIND_WRITE_AGAINST_READ
+                                      : CLUA__KIND_WRITE_AGAINST_ATOMIC;
     }
     if (races) clua__record(work, site, CLUA__SHELF_RACE, kind, region, stamp, seen, offset, 0);
 }
@@ -196,7 +199,8 @@ CLUA__RARE void clua__note_read(clua__plan plan, global ulong *work, clua__words
     uint relation = clua__relation(plan, stored, stamp, facts);
     bool is_shared = relation >= CLUA__RIVAL && clua__shares_store(plan, stored, stamp, facts);
     if (access == CLUA__READ && (relation == CLUA__OWN || is_shared)) return;
-    stamp |= access << 1 | (access == CLUA__READ && relation == CLUA__EARLIER ? 0 : CLUA__UNCOVERED);
+    stamp |=
+        access << 1 | (access == CLUA__READ && relation == CLUA__EARLIER ? 0 : CLUA__UNCOVERED);
 
     ulong seen = cell[1], clash = access == CLUA__READ ? CLUA__ATOMIC : CLUA__READ;
     bool races = false;

@@ -32,8 +32,9 @@ typedef struct {
     ulong stored; // a bit for each cell that the item wrote, modulo 64
     uint faults, barriers;
     bool has_acquired;
-    clua__bounds result;            // of the pointer that a function has just returned
-    private clua__bounds *listed;   // all that a lost pointer may point into
+    clua__bounds result; // of the pointer that a function has just returned
+  private
+    clua__bounds *listed;             // all that a lost pointer may point into
     local void *arrays[CLUA__ARRAYS]; // the kernel's own local memory
 } clua__state;
 
@@ -78,8 +79,8 @@ CLUA__INLINE void clua__begin(clua__self self, clua__plan plan, global ulong *wo
     self->item = clua__item_number(plan);
     self->global_stamp = self->local_stamp = self->item << CLUA__ITEM_SHIFT;
 #if CLUA__JOINS_SUB_GROUPS // they have barriers of their own, so each counts as one item
-    self->global_stamp = self->local_stamp =
-        (self->item - clua__local_index() + get_sub_group_id()) << CLUA__ITEM_SHIFT;
+    self->global_stamp = self->local_stamp = (self->item - clua__local_index() + get_sub_group_id())
+                                             << CLUA__ITEM_SHIFT;
 #endif
     self->stored = 0;
     self->faults = self->barriers = 0;

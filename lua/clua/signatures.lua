@@ -56,13 +56,13 @@ S[51] = { kinds = "table", options = { name = S[21], precision = S[21], unchecke
 S[52] = { "body", "options", rules = { [2] = S[51] } }
 S[53] = { "a", rules = { [1] = S[15] } }
 S[54] = { kinds = "string|table", list = true }
-S[55] = { kinds = "string|table", options = { binary = S[21], defines = S[35], dirs = S[54], files = S[54], headers = S[35], il = S[21], include = S[54], link = S[11], options = S[21], precision = S[21], source = S[54], types = S[35] } }
+S[55] = { kinds = "string|table", options = { allow = S[1], binary = S[21], defines = S[35], dirs = S[54], files = S[54], headers = S[35], il = S[21], include = S[54], link = S[11], options = S[21], precision = S[21], source = S[54], types = S[35] } }
 S[56] = { "description", rules = { [1] = S[55] } }
 S[57] = { kinds = "table", options = { out_of_order = S[11] } }
 S[58] = { "options", rules = { [1] = S[57] } }
 S[59] = { kinds = "table", options = { position = S[2], stream = S[2] } }
 S[60] = { "seed", "options", rules = { [2] = S[59] } }
-S[61] = { kinds = "string|table|program|kernel|lua_kernel", options = { binary = S[21], defines = S[35], dirs = S[54], files = S[54], headers = S[35], il = S[21], include = S[54], kernel = S[21], link = S[11], options = S[21], precision = S[21], source = S[54], types = S[35] } }
+S[61] = { kinds = "string|table|program|kernel|lua_kernel", options = { allow = S[1], binary = S[21], defines = S[35], dirs = S[54], files = S[54], headers = S[35], il = S[21], include = S[54], kernel = S[21], link = S[11], options = S[21], precision = S[21], source = S[54], types = S[35] } }
 S[62] = { "what", "range", variadic = true, rules = { [1] = S[61] } }
 S[63] = { kinds = "table", options = { addressing_mode = S[21], filter_mode = S[21], normalized_coords = S[11] } }
 S[64] = { "options", rules = { [1] = S[63] } }

@@ -1,31 +1,19 @@
--- The tour of the kernels, which then runs itself on Oclgrind. The rest of this folder takes
--- too long there for every run.
+-- A tour of the algorithms' kernels under the sanitizer, which otherwise leaves them alone.
+local busted = require "busted"
 local model = require "spec.algorithms.model"
-local support = require "spec.support"
+local sanitizer = require "clua.sanitizer"
 local tour = require "spec.algorithms.tour"
 local traits = require "clua.traits"
 
-model.describe("a tour #tour", function(context)
+model.describe("under the sanitizer, a tour", function(context)
   traits.override(context, { sorts_in_cache = 64 })
-  if model.is_simulated then
-    traits.override(context, { max_group_size = math.min(traits.of(context).max_group_size, 64) })
-  end
-  tour(context)
-end)
-
-describe("the algorithms", function()
-  it("have no race and no stray or uninitialised read", function()
-    if model.is_simulated or not require("spec.testing.support").has_oclgrind then
-      return pending "needs Oclgrind beside another device"
-    end
-    local result = support.clua {
-      "test",
-      "--sanitize",
-      "-t",
-      "tour",
-      "spec/algorithms/sanitize_spec.lua",
-      env = { CLUA_SPEC_DRIVER = "" },
-    }
-    support.contains(support.succeeds(result), "9 passed")
+  local before
+  busted.before_each(function()
+    sanitizer.covers_own_kernels, before = true, context:stats().sanitized
   end)
+  busted.after_each(function()
+    sanitizer.covers_own_kernels = false
+    assert.is_true(context:stats().sanitized > before)
+  end)
+  tour(context)
 end)

@@ -7,6 +7,24 @@ require "clua.busted"
 local WIDTH, HEIGHT = (os.getenv "CLUA_DARKTABLE_SIZE" or "1024x1024"):match "^(%d+)x(%d+)$"
 WIDTH, HEIGHT = tonumber(WIDTH), tonumber(HEIGHT)
 
+-- darktable's own bugs. Two kernels write a pixel of which they have not set every lane. The others
+-- read whole pixels of a margin while the next group writes a channel of those.
+local BUGS = {
+  ppg_demosaic_green = { kind = "unwritten", at = "demosaic_ppg.cl:624" },
+  border_interpolate = { kind = "unwritten", at = "demosaic_ppg.cl:777" },
+  markesteijn_interpolate_green = { kind = "race", at = "demosaic_markesteijn.cl:198" },
+  markesteijn_solitary_green = { kind = "race", at = "demosaic_markesteijn.cl:295" },
+  markesteijn_red_and_blue = { kind = "race", at = "demosaic_markesteijn.cl:438" },
+  markesteijn_interpolate_twoxtwo = { kind = "race", at = "demosaic_markesteijn.cl:512" },
+}
+local ALLOWED = {}
+for _, bug in pairs(BUGS) do
+  ALLOWED[#ALLOWED + 1] = bug
+end
+table.sort(ALLOWED, function(a, b)
+  return a.at < b.at
+end)
+
 -- Copies of the images and arrays among the arguments.
 local function contents(arguments)
   local arrays = {}
@@ -31,7 +49,7 @@ describe("under the sanitizer, darktable's kernel", function()
     it(launch.name .. " runs clean", function()
       cl.skip_unless "images"
       programs[launch.file] = programs[launch.file]
-        or cl.program { files = { support.darktable .. "/" .. launch.file } }
+        or cl.program { files = { support.darktable .. "/" .. launch.file }, allow = ALLOWED }
       local kernel = programs[launch.file]:kernel(launch.name)
       local arguments = { launch.arguments(WIDTH, HEIGHT) }
       local before = contents(arguments)
@@ -48,5 +66,15 @@ describe("under the sanitizer, darktable's kernel", function()
       assert.is_true(changed, "the kernel changed nothing")
       assert.equal(1, counts.sanitized)
     end)
+
+    if BUGS[launch.name] then
+      it(launch.name .. " has a bug", function()
+        cl.skip_unless "images"
+        local program = cl.program { files = { support.darktable .. "/" .. launch.file } }
+        support.fails(function()
+          program:kernel(launch.name)(launch.arguments(48, 48))
+        end, "has 1 fault", BUGS[launch.name].at)
+      end)
+    end
   end
 end)

@@ -1,6 +1,6 @@
--- Writes small random kernels, and finds their faults by simulating the accesses of each item.
--- Indexes and conditions mean the same in C and in Lua, and never depend on memory.
+-- Writes small random kernels, each with the faults that the model finds in it.
 local cl = require "clua"
+local model = require "spec.sanitizer.model"
 
 local generator = {}
 
@@ -84,74 +84,6 @@ local function fill(template, words)
     return (assert(words[name], name))
   end)
   return count == 0 and text or fill(text, words)
-end
-
-local formulas = {}
-
-local function evaluate(text, item)
-  formulas[text] = formulas[text] or assert(load("local _ENV = ... return " .. text))
-  return formulas[text](item)
-end
-
-local function items_of(range)
-  local width, height, items = range.group[1], range.group[2] or 1, {}
-  for y = 0, (range[2] or 1) - 1 do
-    for x = 0, range[1] - 1 do
-      local item = { x = x, y = y, size = width * height, lid = y % height * width + x % width }
-      item.group = y // height * (range[1] // width) + x // width
-      item.id = item.group * item.size + item.lid
-      items[#items + 1] = item
-    end
-  end
-  return items
-end
-
-local function is_race(a, b)
-  local is_ordered = a.item == b.item or a.item.group == b.item.group and a.phase ~= b.phase
-  return not is_ordered and not (a.mode == b.mode and (a.mode == "read" or a.mode == "atomic"))
-end
-
-local function simulate_access(access, item, phases, history, faults)
-  local array = evaluate(access.choice, item) and access.arrays[1] or access.arrays[2]
-  local first, space = evaluate(access.first_cell, item), array.space
-  if first < 0 or first + access.cells > array.length * array.type.cells then
-    faults["out-of-bounds read"] = access.mode ~= "write" or faults["out-of-bounds read"]
-    faults["out-of-bounds write"] = access.mode ~= "read" or faults["out-of-bounds write"]
-  elseif phases[space] then
-    local touch = { item = item, mode = access.mode, phase = phases[space] }
-    for cell = first, first + access.cells - 1 do
-      local place = ("%s %d %d"):format(array.memory, space == "local" and item.group or 0, cell)
-      history[place] = history[place] or {}
-      for _, earlier in ipairs(history[place]) do
-        if is_race(earlier, touch) then
-          faults["data race in " .. space .. " memory"] = true
-        end
-      end
-      table.insert(history[place], touch)
-    end
-  end
-end
-
--- The set of the kernel's faults. A phase counts the barriers that fence one kind of memory.
-local function simulate(case)
-  local history, faults = {}, {}
-  for _, item in ipairs(case.items) do
-    local phases = { global = 0, ["local"] = 0 }
-    for _, loop in ipairs(case.loops) do
-      for i = 0, evaluate(loop.count, item) - 1 do
-        item.i = i
-        for _, statement in ipairs(loop) do
-          for _, space in ipairs(statement.fences or {}) do
-            phases[space] = phases[space] + 1
-          end
-          if statement.mode and evaluate(statement.condition or "true", item) then
-            simulate_access(statement, item, phases, history, faults)
-          end
-        end
-      end
-    end
-  end
-  return faults
 end
 
 -- Each address space has two arrays of one type, so that a ternary can choose between them.
@@ -240,7 +172,7 @@ end
 -- Keeps the statement only if the kernel then has the faults that are wanted.
 local function try_insert(case, loop, position, statement, is_wanted)
   table.insert(loop, position, statement)
-  if is_wanted(simulate(case)) then
+  if is_wanted(model.simulate(case)) then
     return true
   end
   table.remove(loop, position)
@@ -288,7 +220,7 @@ local function add_race(case)
     for position, statement in ipairs(loop) do
       if statement.fences then
         loop[position] = FENCES[space == "local" and 2 or 1]
-        if not is_clean(simulate(case)) then
+        if not is_clean(model.simulate(case)) then
           return
         end
         loop[position] = statement
@@ -347,7 +279,7 @@ function generator.case(seed)
   math.randomseed(seed)
   -- Oclgrind misses some races between groups that lie side by side in two dimensions.
   local range = RANGES[math.random(seed % 3 == 2 and 3 or #RANGES)]
-  local case = { seed = seed, range = range, items = items_of(range), loops = {} }
+  local case = { seed = seed, range = range, items = model.items_of(range), loops = {} }
   case.arrays = random_arrays(seed, case.items)
   for _ = 1, 3 do
     add_clean_loop(case)
@@ -357,7 +289,7 @@ function generator.case(seed)
   elseif seed % 3 == 2 then
     add_race(case)
   end
-  case.name, case.source, case.faults = "k" .. seed, source_of(case), simulate(case)
+  case.name, case.source, case.faults = "k" .. seed, source_of(case), model.simulate(case)
   return case
 end
 

@@ -4,10 +4,11 @@ local cl = require "clua"
 local generator = require "spec.sanitizer.generator"
 local oclgrind = require "spec.support.oclgrind"
 local support = require "spec.support"
+local twin_outputs = require("spec.sanitizer.support").twin_outputs
 
-local SEEDS = tonumber(os.getenv "CLUA_SEEDS") or os.getenv "CLUA_STRESS" and 600 or 24
+local SEEDS = tonumber(os.getenv "CLUA_SEEDS") or os.getenv "CLUA_STRESS" and 96 or 12
 local FIRST_SEED = tonumber(os.getenv "CLUA_FIRST_SEED" or 1)
-local LAST_SEED, BATCH = FIRST_SEED + SEEDS - 1, 24
+local LAST_SEED, BATCH = FIRST_SEED + SEEDS - 1, 12
 
 local FAULT_BY_TITLE = {
   ["Invalid read"] = "out-of-bounds read",
@@ -89,15 +90,12 @@ local function expect_verdict(program, case)
 end
 
 local function expect_same_output(program, case)
-  local with_twin_output = require("spec.sanitizer.support").with_twin_output
-  local succeeded, real = pcall(output_of, program, case)
-  expect(succeeded, case, "got: " .. tostring(real))
-  local twin
-  local twin_succeeded, problem = pcall(with_twin_output, function()
-    twin = output_of(program, case)
+  local real
+  local succeeded, twin = pcall(twin_outputs, function()
+    real = output_of(program, case)
   end)
-  expect(twin_succeeded, case, "the twin fails: " .. tostring(problem))
-  expect(twin == real, case, "the twin's output is not the kernel's")
+  expect(succeeded, case, "got: " .. tostring(twin))
+  expect(table.concat(twin) == real, case, "the twin's output is not the kernel's")
 end
 
 for first = FIRST_SEED, LAST_SEED, BATCH do

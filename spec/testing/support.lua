@@ -4,7 +4,6 @@ local support = require "spec.support"
 
 local testing = {}
 
-
 -- What the run of these specs was asked for must not reach the child.
 local CHILD_ENVIRONMENT = { CLUA_SEED = "", CLUA_UPDATE_SNAPSHOTS = "", CLUA_SPEC_DRIVER = "" }
 

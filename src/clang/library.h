@@ -1,5 +1,5 @@
-/* The part of libclang's C interface that clua uses. That interface never changes its types, so they
- * are declared here, and one build of clua works with any libclang, or with none. */
+/* The part of libclang's C interface that clua uses. That interface never changes its types, so
+ * they are declared here, and one build of clua works with any libclang, or with none. */
 #pragma once
 
 #include "base/base.h"
@@ -34,7 +34,12 @@ typedef struct ClangText {
     unsigned long length;
 } ClangText;
 
-enum { CLANG_VISIT_NEXT = 1, CLANG_SEVERITY_ERROR = 3, CLANG_RESULT_INTEGER = 1, CLANG_SIZE_OF = 136 };
+enum {
+    CLANG_VISIT_NEXT = 1,
+    CLANG_SEVERITY_ERROR = 3,
+    CLANG_RESULT_INTEGER = 1,
+    CLANG_SIZE_OF = 136
+};
 
 typedef int ClangChildVisitor(ClangCursor child, ClangCursor parent, void *data);
 typedef int ClangFieldVisitor(ClangCursor field, void *data);

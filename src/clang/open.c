@@ -155,7 +155,8 @@ static int parse(lua_State *L) {
     lua_setiuservalue(L, -2, KNOWN_TYPES);
     clang_load(L, library, &self->clang);
     self->index = self->clang.createIndex(0, 0);
-    self->clang.toggleCrashRecovery(false); /* it has taken the signals of the host and the driver */
+    self->clang.toggleCrashRecovery(
+        false); /* it has taken the signals of the host and the driver */
     ClangText text = {"program.cl", contents, length};
     self->unit =
         self->clang.parseTranslationUnit(self->index, text.name, arguments, count, &text, 1, 0);

@@ -6,16 +6,16 @@
 static const struct {
     const char *spelling, *kind, *name;
 } kinds[] = {
-    {"Bool", "bool", "bool"},       {"Char_S", "integer", "char"},
-    {"SChar", "integer", "char"},   {"UChar", "integer", "uchar"},
-    {"Short", "integer", "short"},  {"UShort", "integer", "ushort"},
-    {"Int", "integer", "int"},      {"UInt", "integer", "uint"},
-    {"Long", "integer", "long"},    {"ULong", "integer", "ulong"},
-    {"Enum", "integer", NULL},      {"Half", "float", "half"},
-    {"Float", "float", "float"},    {"Double", "float", "double"},
-    {"ExtVector", "vector", NULL},  {"Pointer", "pointer", NULL},
+    {"Bool", "bool", "bool"},         {"Char_S", "integer", "char"},
+    {"SChar", "integer", "char"},     {"UChar", "integer", "uchar"},
+    {"Short", "integer", "short"},    {"UShort", "integer", "ushort"},
+    {"Int", "integer", "int"},        {"UInt", "integer", "uint"},
+    {"Long", "integer", "long"},      {"ULong", "integer", "ulong"},
+    {"Enum", "integer", NULL},        {"Half", "float", "half"},
+    {"Float", "float", "float"},      {"Double", "float", "double"},
+    {"ExtVector", "vector", NULL},    {"Pointer", "pointer", NULL},
     {"ConstantArray", "array", NULL}, {"IncompleteArray", "array", NULL},
-    {"Record", "record", NULL},     {"Atomic", "atomic", NULL},
+    {"Record", "record", NULL},       {"Atomic", "atomic", NULL},
 };
 
 static void set_string(lua_State *L, const char *key, const char *value) {

@@ -8,7 +8,13 @@
 #include "runtime/poison.h"
 #include "runtime/submit.h"
 
-enum { KERNEL_VALUE = 1, LOCATION_VALUE, TWIN_VALUE, FINALIZER_VALUE, VALUE_COUNT = FINALIZER_VALUE };
+enum {
+    KERNEL_VALUE = 1,
+    LOCATION_VALUE,
+    TWIN_VALUE,
+    FINALIZER_VALUE,
+    VALUE_COUNT = FINALIZER_VALUE
+};
 enum { NO_COPY = -1 };
 
 #define PREPARE "prepare a checked launch"

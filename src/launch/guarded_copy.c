@@ -80,7 +80,8 @@ static void copy_data(lua_State *L, Queue *queue, Place source, Place target, si
 void guarded_copy_make(lua_State *L, GuardedCopy *copy, Queue *queue) {
     Context *context = queue->context;
     size_t unit = max_size(page_size(), context->traits.alignment);
-    copy->guard_size = round_up(copy->is_sanitized ? 1 : min_size(copy->size + 1, LONGEST_GUARD), unit);
+    copy->guard_size =
+        round_up(copy->is_sanitized ? 1 : min_size(copy->size + 1, LONGEST_GUARD), unit);
     copy->margin = context->traits.sub_buffers_crash ? 0 : copy->guard_size;
     size_t total = copy->margin + round_up(copy->size, unit) + copy->guard_size;
     create_buffers(L, copy, context, total);

@@ -5,8 +5,8 @@
 #include "launch/kernel.h"
 #include "runtime/command.h"
 
-/* For a launch that can start now, whose arguments are on the stack. Raises what the twin finds, and
- * returns whether there was one. */
+/* For a launch that can start now, whose arguments are on the stack. Raises what the twin finds,
+ * and returns whether there was one. */
 bool sanitizer_run(lua_State *L, Kernel *kernel, const Command *launch);
 
 /* For one that has to wait: queues copies of its arguments, and pushes what sanitizer_resume takes,

@@ -35,7 +35,7 @@ typedef struct Block {
     void (*settle_view)(lua_State *L, struct Block *block, bool device_writes);
     void *svm; /* the shared virtual memory under `memory`, which the block owns */
     struct GuardPages *guard_pages; /* under `memory`, which frees them */
-    int bin;   /* of the pool, or NO_BIN if it is not to be reused */
+    int bin;                        /* of the pool, or NO_BIN if it is not to be reused */
     struct Block *next_in_bin, *previous_in_bin, *older, *newer; /* while idle */
 } Block;
 

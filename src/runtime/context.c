@@ -93,9 +93,9 @@ static int stats(lua_State *L) {
         const char *name;
         uint64_t value;
     } counters[] = {
-        {"launches", context->counters.launches}, {"sanitized", context->counters.sanitized}, {"builds", context->counters.builds},
-        {"cache_hits", context->counters.cache_hits},  {"bytes_in_use", context->pool.in_use},
-        {"bytes_pooled", context->pool.idle},
+        {"launches", context->counters.launches}, {"sanitized", context->counters.sanitized},
+        {"builds", context->counters.builds},     {"cache_hits", context->counters.cache_hits},
+        {"bytes_in_use", context->pool.in_use},   {"bytes_pooled", context->pool.idle},
     };
     lua_createtable(L, 0, COUNT_OF(counters));
     for (size_t i = 0; i < COUNT_OF(counters); i++) {

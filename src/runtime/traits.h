@@ -29,12 +29,12 @@
     X(truncates_half_pixels) /* OpenCL lets write_imagef round them either way */                  \
     X(divides_exactly)       /* floats, if a build asks for that */                                \
     /* How generated kernels should be shaped. */                                                  \
-    X(likes_long_runs)  /* of memory, each taken by a group of one item */                         \
-    X(has_warps)        /* each 32 items run together, and kernels may use PTX */                  \
-    X(groups_may_wait)  /* a group that has started keeps running while others wait for it */      \
-    X(runs_items_in_turn) /* those of a group, on one thread, from barrier to barrier */ \
-    X(likes_host_pages) /* large buffers are best made on memory that clua allocates */            \
-    X(steers_cache)     /* kernels may use Clang's built-ins to prefetch and to stream */          \
+    X(likes_long_runs)    /* of memory, each taken by a group of one item */                       \
+    X(has_warps)          /* each 32 items run together, and kernels may use PTX */                \
+    X(groups_may_wait)    /* a group that has started keeps running while others wait for it */    \
+    X(runs_items_in_turn) /* those of a group, on one thread, from barrier to barrier */           \
+    X(likes_host_pages)   /* large buffers are best made on memory that clua allocates */          \
+    X(steers_cache)       /* kernels may use Clang's built-ins to prefetch and to stream */        \
     /* The faults of drivers. */                                                                   \
     X(header_is_slow)            /* that of the built-in functions, which takes most of a build */ \
     X(binaries_are_slow)         /* asking for one costs as much as a build */                     \

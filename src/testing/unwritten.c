@@ -1,4 +1,5 @@
-/* The bytes of memory that was never written, for the sanitizer's runs with other contents there. */
+/* The bytes of memory that was never written, for the sanitizer's runs with other contents there.
+ */
 #include <string.h>
 
 #include "base/options.h"
@@ -24,7 +25,8 @@ static bool is_unwritten(Bytes bytes, const Type *scalar, size_t offset) {
     const uint32_t poison = POISON_WORD;
     if (memcmp(bytes.data + position * WORD, &poison, position < words ? WORD : bytes.size % WORD))
         return false;
-    if (position == words) return words ? is_unwritten(bytes, scalar, offset - WORD) : bytes.size > 2;
+    if (position == words)
+        return words ? is_unwritten(bytes, scalar, offset - WORD) : bytes.size > 2;
     return poison_at(scalar, bytes.data, position, words, true) == POISON_UNWRITTEN;
 }
 
@@ -71,5 +73,4 @@ void unwritten_open(lua_State *L) {
     static const luaL_Reg functions[] = {
         {"replace_unwritten", replace_unwritten}, {"outcomes_differ", outcomes_differ}, {0}};
     luaL_setfuncs(L, functions, 0);
-    set_integer_field(L, "poison_word", POISON_WORD);
 }

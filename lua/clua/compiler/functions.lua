@@ -93,6 +93,7 @@ end
 ---@param arguments_for fun(scope: clua.Scope): clua.Value[]
 ---@return clua.Scope
 function functions.compile(unit, closure, definition, arguments_for)
+  unit.definitions[definition] = true
   local memory = { returning = {}, storage = {} }
   local scope
   table.insert(unit.active, closure)
@@ -109,10 +110,14 @@ end
 ---@param line integer
 ---@return string
 function functions.origin(scope, line)
-  return ('#line %d "%s"'):format(
-    line,
-    (scope.definition.file:gsub("[^ -~]", "_"):gsub('["\\?$]', "_"))
-  )
+  return ('#line %d "%s"'):format(line, functions.file_of(scope.definition))
+end
+
+--- The name of a function's file, as the generated source gives it.
+---@param definition clua.Definition
+---@return string
+function functions.file_of(definition)
+  return (definition.file:gsub("[^ -~]", "_"):gsub('["\\?$]', "_"))
 end
 
 --- The body's lines. `#line` keeps them in step with the Lua, so that a driver's messages name that.

@@ -84,15 +84,35 @@ end
 local built = setmetatable({}, { __mode = "k" })
 local MOST_KEPT = 256
 
----@param context clua.Context
+--- What comments in the functions allow the sanitizer to find.
+---@param unit clua.Unit
+---@return clua.Allowance[]
+local function allowances_of(unit)
+  local list = {}
+  for definition in pairs(unit.definitions) do
+    if definition.chunk.text:find("clua:allow", 1, true) then
+      local node = definition.node
+      require("clua.sanitizer.allow").add_comments(list, definition.chunk.text, function(line)
+        local is_inside = line >= node.line and line <= node.last_line
+        return is_inside and ("%s:%d"):format(functions.file_of(definition), line) or nil
+      end)
+    end
+  end
+  return list
+end
+
+---@param unit clua.Unit
 ---@param text string
 ---@param name string
 ---@return clua.Kernel
-local function build(context, text, name)
+local function build(unit, text, name)
+  local context = unit.context or core.default_context()
   local known = built[context] or { count = 0 }
   if not known[text] then
     local options = require("clua.array.generated").options(context)
-    local kernel = context:program({ source = text, options = options }):kernel(name)
+    local kernel = context
+      :program({ source = text, options = options, allow = allowances_of(unit) })
+      :kernel(name)
     known = known.count < MOST_KEPT and known or { count = 0 }
     known[text], known.count, built[context] = kernel, known.count + 1, known
   end
@@ -120,7 +140,7 @@ end
 ---@return table
 function kernels.variant(kernel, ...)
   local unit = kernels.translate(kernel, ...)
-  local target = build(unit.context or core.default_context(), program_text(kernel, unit))
+  local target = build(unit, program_text(kernel, unit))
   return units.variant(unit, unit.offsets[1] and with_offsets(target, #unit.offsets) or target)
 end
 

@@ -44,6 +44,7 @@ local MOST_ATTEMPTS = 64
 ---@field tables string[] definitions of constant arrays
 ---@field literals table<clua.Node, clua.Value>
 ---@field active function[] the functions being compiled, outermost first
+---@field definitions table<clua.Definition, true> of all that have been compiled
 ---@field instances table<string, clua.Instance>
 ---@field instance_count integer
 ---@field bounds clua.BoundPool
@@ -75,6 +76,7 @@ local function start(request)
     tables = {},
     literals = {},
     active = {},
+    definitions = {},
     instances = {},
     instance_count = 0,
     bounds = bounds.new_pool(request.range),

@@ -107,7 +107,13 @@ local function from_sizes(context, options)
     end
   end
   find_format(context, model)
-  return core.image(context, model):fill(0)
+  local image = core.image(context, model)
+  if not core.checked() then
+    return image:fill(0)
+  end
+  local poison <close> = context:empty(image.shape, image.type)
+  require("clua.image.unwritten")[image] = true
+  return image:write(poison)
 end
 
 --- The same elements with the lanes of a vector as a last axis.

@@ -9,7 +9,7 @@ local fill = Rewriter.fill
 --- Bytes from a pointer on.
 ---@alias clua.Run { skip: integer, size: integer }
 
---- One access through a pointer. clua.instrument.shadows adds the last four fields.
+--- One access through a pointer. clua.instrument.shadows adds the fields from `regions` on.
 ---@class clua.Access
 ---@field site clua.CheckSite
 ---@field node clua.Syntax
@@ -29,12 +29,16 @@ local fill = Rewriter.fill
 ---@field function clua.Function
 ---@field loop? table the innermost around it
 ---@field guards? clua.Syntax the `if` in whose condition it is
+---@field acquires? boolean what it reads may tell the item of another's work
+---@field regions? clua.TwinRegion[]
+---@field can_race? boolean
 ---@field shadow? { shift: integer, stride: integer }
 ---@field line? integer
 ---@field is_poll? boolean
 ---@field may_meet_poison? boolean
 
-local IS_DATA = { bool = true, integer = true, float = true, vector = true, pointer = true, record = true }
+local IS_DATA =
+  { bool = true, integer = true, float = true, vector = true, pointer = true, record = true }
 
 ---@param text string a variable
 ---@return string
@@ -102,7 +106,8 @@ function Rewriter:for_each_run(access, form, parts)
     end
     local calls = {}
     parts.site, parts.line, parts.bounds = access.site.number, access.line, access.bounds
-    parts.address, parts.shift, parts.stride = access.address, access.shadow.shift, access.shadow.stride
+    parts.address, parts.shift, parts.stride =
+      access.address, access.shadow.shift, access.shadow.stride
     parts.kind = access.atomic and "CLUA__ATOMIC" or access.is_poll and "CLUA__POLL" or "CLUA__READ"
     parts.is_local = self.is_local(access)
     for index, run in ipairs(access.runs) do
@@ -126,10 +131,12 @@ end
 ---@return string
 function Rewriter:note_read(access)
   access.reads = true
-  local form = "clua__reads(clua__, $site, $line, $bounds, $address + $skip, $size, $shift, $is_local, $kind); "
-  return self:for_each_run(access, form, {}) .. self:later(function()
-    return access.is_poll and self:synchronize(access, false, true) or ""
-  end)
+  local form =
+    "clua__reads(clua__, $site, $line, $bounds, $address + $skip, $size, $shift, $is_local, $kind); "
+  return self:for_each_run(access, form, {})
+    .. self:later(function()
+      return access.is_poll and self:synchronize(access, false, true) or ""
+    end)
 end
 
 ---@param access clua.Access
@@ -137,11 +144,12 @@ end
 ---@return string
 function Rewriter:note_store(access, value)
   access.writes = true
-  local form = "clua__stores(clua__, $site, $line, $bounds, $address + $skip, $size, $shift, $stride, $is_local, $value + $skip); "
+  local form =
+    "clua__stores(clua__, $site, $line, $bounds, $address + $skip, $size, $shift, $stride, $is_local, $value + $skip); "
   return self:for_each_run(access, form, { value = bytes_of(value) })
 end
 
----@param type clua.CType
+---@param type clua.SyntaxType
 ---@return integer bytes from its start that hold its value
 local function used_size(type)
   return type.kind == "vector" and type.count * type.element.size or type.size --[[@as integer]]
@@ -150,7 +158,7 @@ end
 --- Looks for poison in a value that has been read.
 ---@param access clua.Access
 ---@param value string a variable
----@param type clua.CType
+---@param type clua.SyntaxType
 ---@param test? string in place of that of its bytes
 ---@return string
 function Rewriter:suspect(access, value, type, test)
@@ -158,10 +166,21 @@ function Rewriter:suspect(access, value, type, test)
   local offset = ("%s + %d - %s.origin"):format(access.address, access.runs[1].skip, access.bounds)
   test = test
     or type.kind == "bool" and value
-    or ("clua__holds_poison(%s, %d, %s)"):format(bytes_of(value), size, access.alignment < 4 and offset or "0")
+    or ("clua__holds_poison(%s, %d, %s)"):format(
+      bytes_of(value),
+      size,
+      access.alignment < 4 and offset or "0"
+    )
   if size < 4 and access.space == "global" then -- the host only knows whole words as unwritten
-    local word = ("*(global const clua__aligned_uint *)((size_t)%s & ~(size_t)3)"):format(access.pointer)
-    test = ("%s && (%s == CLUA__POISON || (%s | 3) >= %s.size)"):format(test, word, offset, access.bounds)
+    local word = ("*(global const clua__aligned_uint *)((size_t)%s & ~(size_t)3)"):format(
+      access.pointer
+    )
+    test = ("%s && (%s == CLUA__POISON || (%s | 3) >= %s.size)"):format(
+      test,
+      word,
+      offset,
+      access.bounds
+    )
   end
   return self:later(function()
     local is_wanted = access.may_meet_poison and not self.allows(access.site.place, "unwritten")
@@ -189,7 +208,7 @@ local function runs_of(lanes, size)
   return runs
 end
 
----@param place clua.Place
+---@param place clua.Lvalue
 ---@param writes boolean
 ---@return clua.Access
 ---@return string object its code, once the access has started
@@ -198,7 +217,8 @@ function Rewriter:open(place, writes)
   local type, before = ("__typeof__(%s)"):format(whole.bare or self:bare(whole.node)), ""
   if whole.alignment < (whole.type.alignment or 1) then -- in a packed struct
     local name = self:new_name "type"
-    type, before = name, ("typedef %s __attribute__((aligned(%d))) %s; "):format(type, whole.alignment, name)
+    type, before =
+      name, ("typedef %s __attribute__((aligned(%d))) %s; "):format(type, whole.alignment, name)
   end
   local target = {
     type = ("%s%s *"):format(before, type),
@@ -208,33 +228,43 @@ function Rewriter:open(place, writes)
     alignment = whole.alignment,
   }
   local runs = place.lanes and runs_of(place.lanes, whole.type.element.size)
-  local access = self:access(place.node, target, runs or { { skip = 0, size = place.type.size } }, writes)
+  local access =
+    self:access(place.node, target, runs or { { skip = 0, size = place.type.size } }, writes)
   access.is_volatile = whole.type.is_volatile
   return access, ("(*%s)%s"):format(access.pointer, place.swizzle or "")
 end
 
 --- Statements that zero the padding of a variable.
 ---@param value string
----@param type clua.CType
+---@param type clua.SyntaxType
 ---@param start string the code of its offset
 ---@return string
 function Rewriter:zero_padding(value, type, start)
-  local parts, position = {}, type.fields and 0 or type.kind == "vector" and used_size(type)
+  local parts, position =
+    {}, type.fields and 0 or type.kind == "vector" and used_size(type) or math.maxinteger
   local function zero_until(stop)
-    if position and position < stop then
-      parts[#parts + 1] = ("clua__zero(%s + %s, %d, %d); "):format(bytes_of(value), start, position, stop)
+    if position < stop then
+      parts[#parts + 1] = ("clua__zero(%s + %s, %d, %d); "):format(
+        bytes_of(value),
+        start,
+        position,
+        stop
+      )
     end
   end
   if type.kind == "array" and type.size then
     local index = self:new_name "i"
     local each = self:zero_padding(value, type.element, ("%s + %s"):format(start, index))
     local form = "for (uint $i = 0; $i < $size; $i += $step) { $each} "
-    return each ~= "" and fill(form, { i = index, size = type.size, step = type.element.size, each = each }) or ""
+    return each ~= ""
+        and fill(form, { i = index, size = type.size, step = type.element.size, each = each })
+      or ""
   end
   for _, field in ipairs(type.fields or {}) do
     zero_until(field.offset)
     if not type.is_union then
-      parts[#parts + 1] = self:zero_padding(value, field.type, ("%s + %d"):format(start, field.offset))
+      parts[#parts + 1] =
+        self:zero_padding(value, field.type, ("%s + %d"):format(start, field.offset))
     end
     position = math.max(position, field.offset + (field.type.size or 0))
   end
@@ -243,7 +273,7 @@ function Rewriter:zero_padding(value, type, start)
 end
 
 --- The statements that store a variable, once the access has passed its check.
----@param place clua.Place
+---@param place clua.Lvalue
 ---@param access clua.Access
 ---@param object string
 ---@param value string
@@ -252,14 +282,21 @@ function Rewriter:write(place, access, object, value)
   local type = place.type
   if place.whole then
     local whole = self:new_name "v"
-    local spread = ("%s %s = 0; %s%s = %s; "):format(syntax.type_name(place.whole.type), whole, whole, place.swizzle, value)
+    local spread = ("%s %s = 0; %s%s = %s; "):format(
+      syntax.type_name(place.whole.type),
+      whole,
+      whole,
+      place.swizzle,
+      value
+    )
     return ("%s%s%s = %s; "):format(spread, self:note_store(access, whole), object, value)
   elseif access.space == "private" then
     return ("%s = %s; "):format(object, value)
   elseif type.kind == "vector" and type.count == 3 and place.alignment == type.size then
     local whole, name = self:new_name "v", type.element.name .. 4
     local space = access.space == "generic" and "" or access.space
-    local form = "$name $whole = ($name)($value, ($scalar)0); $note*($space $name *)$pointer = $whole; "
+    local form =
+      "$name $whole = ($name)($value, ($scalar)0); $note*($space $name *)$pointer = $whole; "
     return fill(form, {
       name = name,
       whole = whole,
@@ -270,11 +307,16 @@ function Rewriter:write(place, access, object, value)
       pointer = access.pointer,
     })
   end
-  return ("%s%s%s = %s; "):format(self:zero_padding(value, type, "0"), self:note_store(access, value), object, value)
+  return ("%s%s%s = %s; "):format(
+    self:zero_padding(value, type, "0"),
+    self:note_store(access, value),
+    object,
+    value
+  )
 end
 
 --- Declares a variable for the place's value, which is zero at first.
----@param place clua.Place
+---@param place clua.Lvalue
 ---@param initial? string
 ---@return string declaration
 ---@return string name
@@ -286,14 +328,14 @@ function Rewriter:holder(place, initial)
 end
 
 --- Whether reading the place needs no check of bounds or races.
----@param place clua.Place
+---@param place clua.Lvalue
 ---@return boolean
 local function is_direct(place)
   return not place.origin or not IS_DATA[place.type.kind] or not place.type.size
 end
 
 --- The value of a place that is sure to lie inside a variable.
----@param place clua.Place
+---@param place clua.Lvalue
 ---@return string
 function Rewriter:load_directly(place)
   local variable, type = place.variable, place.type
@@ -307,7 +349,8 @@ function Rewriter:load_directly(place)
   local region = self:region_of(variable)
   local declaration, value = self:holder(place, place.code)
   local size, offset = used_size(type), place.code ~= variable.code and used_size(type) < 4
-  local test = type.kind == "bool" and value or ("clua__holds_poison(%s, %d, 0)"):format(bytes_of(value), size)
+  local test = type.kind == "bool" and value
+    or ("clua__holds_poison(%s, %d, 0)"):format(bytes_of(value), size)
   for turn = 1, offset and type.kind ~= "bool" and 3 or 0 do -- its offset in the variable is not known here
     test = ("%s || clua__holds_poison(%s, %d, %d)"):format(test, bytes_of(value), size, turn)
   end
@@ -316,7 +359,7 @@ function Rewriter:load_directly(place)
   return form:format(declaration, test, site.number, region.number, value)
 end
 
----@param place clua.Place
+---@param place clua.Lvalue
 ---@return string
 function Rewriter:load(place)
   if is_direct(place) then
@@ -336,7 +379,7 @@ function Rewriter:load(place)
 end
 
 --- As in clang, the value is evaluated before the address.
----@param place clua.Place
+---@param place clua.Lvalue
 ---@param code string
 ---@return string
 function Rewriter:store(place, code)
@@ -350,7 +393,7 @@ function Rewriter:store(place, code)
 end
 
 --- Reads a place, changes the value, and writes it back.
----@param place clua.Place
+---@param place clua.Lvalue
 ---@param change fun(target: string): string the expression that does so to a variable
 ---@return string
 function Rewriter:update(place, change)
@@ -361,7 +404,8 @@ function Rewriter:update(place, change)
   local access, object = self:open(place, true)
   local declaration, value = self:holder(place)
   local result_declaration, result = self:holder(place)
-  local form = "({ $head$declarations if ($test) { $note$value = $object; $suspect$result = $change; $write} $result; })"
+  local form =
+    "({ $head$declarations if ($test) { $note$value = $object; $suspect$result = $change; $write} $result; })"
   return fill(form, {
     head = access.head,
     declarations = declaration .. result_declaration,

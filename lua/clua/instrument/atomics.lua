@@ -24,7 +24,8 @@ end
 ---@param node clua.Syntax
 ---@return boolean
 local function implies_fence(node)
-  local is_legacy = not Rewriter.element_of(node[2]) or Rewriter.element_of(node[2]).kind ~= "atomic"
+  local is_legacy = not Rewriter.element_of(node[2])
+    or Rewriter.element_of(node[2]).kind ~= "atomic"
   if is_legacy or node.name == "atomic_init" then
     return false
   end
@@ -62,7 +63,8 @@ function Rewriter:atomic(node)
   end
   parts.type, parts.value = syntax.type_name(node.type), self:new_name "v"
   parts.suspect = node.type.kind == "bool" and "" or self:suspect(access, parts.value, node.type)
-  local form = "({ $head$type $value = 0; if ($test) { $note$fence$synchronize$value = $call; $suspect} $value; })"
+  local form =
+    "({ $head$type $value = 0; if ($test) { $note$fence$synchronize$value = $call; $suspect} $value; })"
   return fill(form, parts)
 end
 
@@ -123,12 +125,18 @@ end
 ---@param argument clua.Syntax
 ---@param index string the code of the element to reach
 ---@return string declarations
----@return clua.Place element
+---@return clua.Lvalue element
 ---@return string name
 function Rewriter:side_of_copy(call, argument, index)
   local name, bounds, type = self:new_name "p", self:new_name "b", self.element_of(argument)
   local code, origin = self:pointer(argument)
-  local declarations = ("__typeof__((%s) + 0) %s = %s; clua__bounds %s = %s; "):format(self:bare(argument), name, code, bounds, origin.code)
+  local declarations = ("__typeof__((%s) + 0) %s = %s; clua__bounds %s = %s; "):format(
+    self:bare(argument),
+    name,
+    code,
+    bounds,
+    origin.code
+  )
   return declarations,
     {
       node = call,
@@ -153,8 +161,10 @@ function Rewriter:copy(node)
   local is_gather = self.element_of(node[2]).space == "local"
   local strided = ("%s * %s"):format(parts.i, parts.stride)
   local target, source
-  parts.target, target, parts.to = self:side_of_copy(node, node[2], is_gather and parts.i or strided)
-  parts.source, source, parts.from = self:side_of_copy(node, node[3], is_gather and strided or parts.i)
+  parts.target, target, parts.to =
+    self:side_of_copy(node, node[2], is_gather and parts.i or strided)
+  parts.source, source, parts.from =
+    self:side_of_copy(node, node[3], is_gather and strided or parts.i)
   parts.counted, parts.strided = self:value(node[4]), #node == 6 and self:value(node[5]) or "1"
   parts.move, parts.event = self:store(target, self:load(source)), self:value(node[#node])
   self.facts.has_groups = true

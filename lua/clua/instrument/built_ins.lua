@@ -30,11 +30,18 @@ end
 ---@param writes boolean
 ---@return clua.Access
 function Rewriter:access_lanes(node, writes)
-  local lanes, size = tonumber(node.name:match "%d+") or 1, self.element_of(node[#node]).size
+  local lanes, size = tonumber(node.name:match "%d+" or "1", 10), self.element_of(node[#node]).size --[[@as integer]]
   local is_aligned = node.name:find "^v%l+a_half" ~= nil
   local step = is_aligned and lanes == 3 and 4 or lanes
   local offset = ("(size_t)(%s) * %d"):format(self:value(node[#node - 1]), step)
-  return self:access_at(node, node[#node], offset, lanes * size, is_aligned and step * size or size, writes)
+  return self:access_at(
+    node,
+    node[#node],
+    offset,
+    lanes * size,
+    is_aligned and step * size or size,
+    writes
+  )
 end
 
 ---@param node clua.Syntax
@@ -42,16 +49,19 @@ end
 function Rewriter:load_lanes(node)
   local access, value = self:access_lanes(node, false), self:new_name "v"
   local is_nan = (node.type.kind == "vector" and "any(isnan(%s))" or "isnan(%s)"):format(value)
-  return fill("({ $head$type $value = 0; if ($test) { $note$value = $name(0, $pointer); $suspect} $value; })", {
-    head = access.head,
-    type = syntax.type_name(node.type),
-    value = value,
-    test = access.test,
-    note = self:note_read(access),
-    name = node.name,
-    pointer = access.pointer,
-    suspect = self:suspect(access, value, node.type, node.name:find "half" and is_nan),
-  })
+  return fill(
+    "({ $head$type $value = 0; if ($test) { $note$value = $name(0, $pointer); $suspect} $value; })",
+    {
+      head = access.head,
+      type = syntax.type_name(node.type),
+      value = value,
+      test = access.test,
+      note = self:note_read(access),
+      name = node.name,
+      pointer = access.pointer,
+      suspect = self:suspect(access, value, node.type, node.name:find "half" and is_nan),
+    }
+  )
 end
 
 ---@param node clua.Syntax
@@ -59,18 +69,26 @@ end
 function Rewriter:store_lanes(node)
   local code, value, halves = self:value(node[2]), self:new_name "v", self:new_name "v"
   local access, is_half = self:access_lanes(node, true), node.name:find "half"
-  local convert = ("ushort16 %s; %s(%s, 0, (private half *)&%s); "):format(halves, node.name, value, halves)
-  return fill("({ $type $value = ($code); $head if ($test) { $convert$note$name($value, 0, $pointer); } (void)0; })", {
-    type = syntax.type_name(node[2].type),
-    value = value,
-    code = code,
-    head = access.head,
-    test = access.test,
-    convert = is_half and convert or "",
-    note = self:note_store(access, is_half and halves or value),
-    name = node.name,
-    pointer = access.pointer,
-  })
+  local convert = ("ushort16 %s; %s(%s, 0, (private half *)&%s); "):format(
+    halves,
+    node.name,
+    value,
+    halves
+  )
+  return fill(
+    "({ $type $value = ($code); $head if ($test) { $convert$note$name($value, 0, $pointer); } (void)0; })",
+    {
+      type = syntax.type_name(node[2].type),
+      value = value,
+      code = code,
+      head = access.head,
+      test = access.test,
+      convert = is_half and convert or "",
+      note = self:note_store(access, is_half and halves or value),
+      name = node.name,
+      pointer = access.pointer,
+    }
+  )
 end
 
 --- For `sincos` and the like, which store a second result through their last argument.
@@ -82,7 +100,14 @@ function Rewriter:store_second_result(node)
   local call = self:splice(node, function(_, child, index)
     return index == #node and "&" .. second or self:value(child)
   end)
-  return ("({ %s%s %s = %s; %s; %s; })"):format(declaration, self:type_of(node), first, call, self:store(place, second), first)
+  return ("({ %s%s %s = %s; %s; %s; })"):format(
+    declaration,
+    self:type_of(node),
+    first,
+    call,
+    self:store(place, second),
+    first
+  )
 end
 
 --- Only the user's own kernel prints.

@@ -9,7 +9,7 @@ local ENDS_DECLARATOR = { [","] = true, [";"] = true }
 local UNSET = "clua__object(0, 0, CLUA__REGION_UNSET)"
 
 --- A union is mostly wider than the member that is written, and the rest is no result.
----@param type clua.CType
+---@param type clua.SyntaxType
 ---@return boolean
 local function holds_union(type)
   type = Rewriter.innermost(type)
@@ -23,7 +23,7 @@ end
 
 --- The variable that a name stands for, which may be at program scope.
 ---@param node clua.Syntax
----@return clua.Variable?
+---@return clua.TwinVariable?
 function Rewriter:variable_of(node)
   local declaration = not self.variables[node.declared] and self:declaration_of(node)
   if declaration and declaration.kind == "VarDecl" then
@@ -37,25 +37,33 @@ function Rewriter:variable_of(node)
 end
 
 ---@param node clua.Syntax
----@return clua.Variable
+---@return clua.TwinVariable
 function Rewriter:add_variable(node)
   local type = node.type
   if type.space == "global" and not type.is_const and not self.has_tag(type) then
-    self:refuse(node, ("'%s' keeps its value between launches, which a twin cannot follow"):format(node.name))
+    self:refuse(
+      node,
+      ("'%s' keeps its value between launches, which a twin cannot follow"):format(node.name)
+    )
   end
-  self.facts.has_unlisted = self.facts.has_unlisted or type.space == "global" and not self.has_tag(type)
+  self.facts.has_unlisted = self.facts.has_unlisted
+    or type.space == "global" and not self.has_tag(type)
   self.variables[node.declared] = { name = node.name, code = node.name, type = type }
   return self.variables[node.declared]
 end
 
 --- Keeps the bounds of a pointer in the variable `bounds`, unless it can change behind its name.
 ---@param node clua.Syntax
----@param variable clua.Variable
+---@param variable clua.TwinVariable
 ---@param bounds fun(): string
 ---@param flow clua.Flow
 function Rewriter:track(node, variable, bounds, flow)
   local type = node.type
-  if type.kind == "pointer" and (type.space or "private") == "private" and not self.current.addressed[node.declared] then
+  if
+    type.kind == "pointer"
+    and (type.space or "private") == "private"
+    and not self.current.addressed[node.declared]
+  then
     variable.origin = { code = bounds(), flow = flow }
   end
 end
@@ -69,19 +77,22 @@ function Rewriter:declarator_for(expression)
 end
 
 ---@param node clua.Syntax
----@param variable clua.Variable
+---@param variable clua.TwinVariable
 ---@return string what follows its declarator
 function Rewriter:declare_local(node, variable)
   variable.code, variable.is_unset = ("(*%s)"):format(node.name), true
-  local size = node.type.size
+  local size = node.type.size --[[@as integer]]
   -- The program may have asked for more alignment than its type has.
   local alignment = math.max(16, node.type.alignment, math.min(syntax.lowest_bit(size), 128))
-  table.insert(self.arrays, { size = size, alignment = alignment, region = self:region_of(variable) })
+  table.insert(
+    self.arrays,
+    { size = size, alignment = alignment, region = self:region_of(variable) }
+  )
   self.facts.has_groups = true
   return (" = clua__->arrays[%d]"):format(#self.arrays - 1)
 end
 
----@param variable clua.Variable
+---@param variable clua.TwinVariable
 ---@return string what follows its declarator
 function Rewriter:declare_unset(variable)
   local type = variable.type
@@ -96,7 +107,8 @@ function Rewriter:declare_unset(variable)
       return ""
     end
     local word = ("clua__fill_word(clua__, %d)"):format(region.number)
-    return type.kind == "bool" and (" = %s & 1"):format(word) or self:declarator_for(fill:format(word))
+    return type.kind == "bool" and (" = %s & 1"):format(word)
+      or self:declarator_for(fill:format(word))
   end)
 end
 
@@ -122,7 +134,8 @@ function Rewriter:declare(node, edits)
     edits[#edits + 1] = { from = initial.from, to = initial.to, text = code }
   elseif type.space == "local" then
     after = self:declare_local(node, variable)
-    edits[#edits + 1] = { from = node.name_at, to = node.name_at + #node.name - 1, text = variable.code }
+    edits[#edits + 1] =
+      { from = node.name_at, to = node.name_at + #node.name - 1, text = variable.code }
   elseif not variable.origin and type.space == "private" and self.innermost(type).size then
     after = self:declare_unset(variable)
   end
@@ -138,7 +151,8 @@ function Rewriter:declarations(statement)
   local edits = {}
   for _, node in ipairs(statement) do
     for index = 1, #node - (node.has_initializer and 1 or 0) do
-      edits[#edits + 1] = { from = node[index].from, to = node[index].to, text = self:bare(node[index]) }
+      edits[#edits + 1] =
+        { from = node[index].from, to = node[index].to, text = self:bare(node[index]) }
     end
     if node.kind == "VarDecl" then
       self:declare(node, edits)

@@ -48,7 +48,7 @@ end
 
 --- The variable, if the node is one whose bounds are kept beside it.
 ---@param node clua.Syntax
----@return clua.Variable?
+---@return clua.TwinVariable?
 function Rewriter:tracked(node)
   local inner = syntax.inner(node)
   local variable = inner.kind == "DeclRefExpr" and self.variables[inner.declared]
@@ -63,7 +63,8 @@ function Rewriter:assign(node)
   if variable then
     local code, origin = self:pointer(node[2])
     table.insert(variable.origin.flow, origin.flow)
-    local parts = { name = variable.code, code = code, kept = variable.origin.code, bounds = origin.code }
+    local parts =
+      { name = variable.code, code = code, kept = variable.origin.code, bounds = origin.code }
     return fill("($name = $code, $kept = $bounds, $name)", parts), variable.origin
   end
   local code, place = self:value(node[2]), self:place(node[1])

@@ -15,6 +15,10 @@ local Rewriter = require "clua.instrument.rewriter"
 ---@field temporaries string[]
 ---@field barriers { at: integer, site: clua.CheckSite?, callee: clua.Function? }[]
 ---@field is_entry? boolean
+---@field control? clua.Cause clua.instrument.groups sets these four
+---@field entry? clua.Cause
+---@field exit? clua.Cause
+---@field labels? clua.Cause
 ---@field body? string once it has been rewritten
 ---@field loop? clua.Loop these say what is around the code that is being rewritten
 ---@field broken? clua.Loop
@@ -49,7 +53,11 @@ end
 function Rewriter:find_definition(name)
   for _, unit in ipairs(self.program.units) do
     for _, each in ipairs(unit.declarations) do
-      if each.name == name and each.body_at and not tokens.contains(unit.text:sub(each.from, each.name_at), "static") then
+      if
+        each.name == name
+        and each.body_at
+        and not tokens.contains(unit.text:sub(each.from, each.name_at), "static")
+      then
         return unit, each
       end
     end
@@ -82,12 +90,19 @@ end
 function Rewriter:reach(unit, definition)
   if not self.functions[definition] then
     local tree = syntax.prepare(unit.text, unit.parse:tree(definition.cursor))
-    local reached = { unit = unit, tree = tree, parameters = {}, flow = {}, temporaries = {}, barriers = {} }
+    local reached =
+      { unit = unit, tree = tree, parameters = {}, flow = {}, temporaries = {}, barriers = {} }
     reached.addressed = find_addressed(tree)
     for _, node in ipairs(tree) do
       if node.kind == "ParmDecl" then
-        local type = node.type.kind == "pointer" and "clua__bounds" or self.has_tag(node.type) and "uint"
-        table.insert(reached.parameters, { node = node, flow = {}, hidden_type = type or nil, hidden = type and self:new_name "h" or nil })
+        local type = node.type.kind == "pointer" and "clua__bounds"
+          or self.has_tag(node.type) and "uint"
+        table.insert(reached.parameters, {
+          node = node,
+          flow = {},
+          hidden_type = type or nil,
+          hidden = type and self:new_name "h" or nil,
+        })
       end
     end
     self.functions[definition] = reached
@@ -173,10 +188,16 @@ function Rewriter:call_with(node, callee, code, hidden)
   local arguments = { "clua__", ("%s * 31 + %d"):format(self:path(), node.from) }
   for index, parameter in ipairs(callee.parameters) do
     if parameter.hidden then
-      arguments[#arguments + 1] = hidden[index] or parameter.hidden_type == "uint" and "0" or self.UNCHECKED.code
+      arguments[#arguments + 1] = hidden[index]
+        or parameter.hidden_type == "uint" and "0"
+        or self.UNCHECKED.code
     end
   end
-  return ("%s%s%s)"):format(code:sub(1, -2), #node > 1 and ", " or "", table.concat(arguments, ", "))
+  return ("%s%s%s)"):format(
+    code:sub(1, -2),
+    #node > 1 and ", " or "",
+    table.concat(arguments, ", ")
+  )
 end
 
 ---@param node clua.Syntax
@@ -211,7 +232,8 @@ function Rewriter:call(node)
     return code
   end
   local bounds = self:temporary "clua__bounds"
-  return self:with_bounds(self:type_of(node), code, bounds, "clua__->result"), { code = bounds, flow = callee.flow }
+  return self:with_bounds(self:type_of(node), code, bounds, "clua__->result"),
+    { code = bounds, flow = callee.flow }
 end
 
 --- Sets `body`, which lacks its braces and its temporaries.

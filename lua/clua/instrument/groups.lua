@@ -10,7 +10,7 @@ local Rewriter = require "clua.instrument.rewriter"
 
 --- What a walk over the code knows where it is. The causes say whether all items of a group come here
 --- together, and which barrier with a local fence they passed last.
----@class clua.Walk
+---@class clua.BarrierWalk
 ---@field rewriter clua.Rewriter
 ---@field owner clua.Function
 ---@field variables table<lightuserdata, clua.Cause>
@@ -31,8 +31,10 @@ local VARYING = { is_source = true }
 
 --- The built-in functions that give all items of a group the same result for the same arguments.
 local SAME_IN_GROUP = {}
-for name in ([[get_group_id get_local_size get_num_groups get_global_size get_global_offset get_work_dim
-  get_image_width get_image_height min max clamp abs mul24 mad24 clz popcount]]):gmatch "%S+" do
+for name in
+  ([[get_group_id get_local_size get_num_groups get_global_size get_global_offset get_work_dim
+  get_image_width get_image_height min max clamp abs mul24 mad24 clz popcount]]):gmatch "%S+"
+do
   SAME_IN_GROUP[name] = true
 end
 
@@ -196,7 +198,8 @@ function Walk:visit(node)
       inner.epoch = inner.epoch and { inner.epoch, node.epoch }
     end)
   end
-  local target = (CHANGES[node.operator] or kind == "CompoundAssignOperator") and variable_in(node[1])
+  local target = (CHANGES[node.operator] or kind == "CompoundAssignOperator")
+    and variable_in(node[1])
   if target or kind == "VarDecl" then
     table.insert(self:variable(target or node), { value, self.control })
   elseif JUMPS[kind] then
@@ -234,7 +237,13 @@ function Rewriter:study_barriers()
   for _, reached in ipairs(self.functions) do -- the list grows on the way
     add_causes(reached)
     self.unit = reached.unit
-    local walk = { rewriter = self, owner = reached, variables = variables, barriers = barriers, returned = {} }
+    local walk = {
+      rewriter = self,
+      owner = reached,
+      variables = variables,
+      barriers = barriers,
+      returned = {},
+    }
     walk.control, walk.epoch = reached.control, reached.entry
     setmetatable(walk, Walk):visit(reached.tree[#reached.tree])
     table.insert(reached.exit, walk.epoch)

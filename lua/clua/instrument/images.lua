@@ -11,7 +11,7 @@ local fill = Rewriter.fill
 --- As clang's header has them.
 local NORMALIZED, ADDRESSING, LINEAR = 0x1, 0xE, 0x20
 
----@param type clua.CType
+---@param type clua.SyntaxType
 ---@return boolean
 function Rewriter.has_tag(type)
   return type.kind == "OCLSampler" or type.kind:find "^OCLImage" ~= nil
@@ -33,24 +33,20 @@ function Rewriter:tag_of(node)
   )
 end
 
---- The coordinates and the size, each as four lanes.
----@param image string
+--- The coordinates as four lanes.
 ---@param kind string of the image's type
 ---@param at string a variable
----@param type clua.CType of that variable
+---@param type clua.SyntaxType of that variable
 ---@param clamps_layer boolean
 ---@return string
-local function coordinates_and_size(image, kind, at, type, clamps_layer)
+local function four_lanes(kind, at, type, clamps_layer)
   local scalar = syntax.scalar_of(type).name
   local zero = ("(%s)0"):format(scalar)
-  local coordinates, sizes = { zero, zero, zero, zero }, { "1", "1", "1", "1" }
-  local dimensions = tonumber(kind:match "%d") --[[@as integer]]
-  for axis = 1, dimensions + (kind:find "Array" and not clamps_layer and 1 or 0) do
-    local query = axis > dimensions and "array_size" or ({ "width", "height", "depth" })[axis]
-    coordinates[axis] = type.kind == "vector" and ("%s.s%d"):format(at, axis - 1) or at
-    sizes[axis] = ("(int)get_image_%s(%s)"):format(query, image)
+  local lanes = { zero, zero, zero, zero }
+  for axis = 1, tonumber(kind:match "%d") + (kind:find "Array" and not clamps_layer and 1 or 0) do
+    lanes[axis] = type.kind == "vector" and ("%s.s%d"):format(at, axis - 1) or at
   end
-  return ("(%s4)(%s), (int4)(%s)"):format(scalar, table.concat(coordinates, ", "), table.concat(sizes, ", "))
+  return ("(%s4)(%s)"):format(scalar, table.concat(lanes, ", "))
 end
 
 --- The call with a variable for its coordinates, the declaration of that, and the check.
@@ -62,7 +58,9 @@ end
 function Rewriter:image_access(node, position, deed, others)
   local site, at, type = self:add_site(node, deed), self:new_name "v", node[position].type
   local has_sampler = position == 4
-  local check = not has_sampler and "pixel" or syntax.scalar_of(type).kind == "float" and "sample" or "sampled_pixel"
+  local check = not has_sampler and "pixel"
+    or syntax.scalar_of(type).kind == "float" and "sample"
+    or "sampled_pixel"
   self.facts.has_images = true
   return {
     site = site,
@@ -72,7 +70,7 @@ function Rewriter:image_access(node, position, deed, others)
       self.allows(site.place, "bounds") and 0 or site.number,
       self:tag_of(node[2]),
       has_sampler and self:tag_of(node[3]) .. ", " or "",
-      coordinates_and_size(self:bare(node[2]), node[2].type.kind, at, type, has_sampler)
+      four_lanes(node[2].type.kind, at, type, has_sampler)
     ),
     call = self:splice(node, function(_, child, index)
       return index == position and at or others and others[index] or self:value(child)
@@ -89,10 +87,17 @@ function Rewriter:read_image(node)
   end
   local parts = self:image_access(node, position, "read")
   parts.type, parts.value, parts.suspect = syntax.type_name(node.type), self:new_name "v", ""
-  if node.type.size == 16 and not self.allows(parts.site.place, "unwritten") then
-    -- Filtering and conversion from half keep poison a NaN.
-    local test = node.type.element.kind == "float" and "(as_uint4(%s) & 0x7FFFFFFF) > 0x7F800000" or "as_uint4(%s) == CLUA__POISON"
-    parts.suspect = ("if (CLUA__UNLIKELY(any(%s))) clua__suspect(clua__, %d, %s, -1); "):format(test:format(parts.value), parts.site.number, self:tag_of(node[2]))
+  if not self.allows(parts.site.place, "unwritten") then
+    -- Filtering, and conversion from half, keep poison a NaN.
+    local test = syntax.scalar_of(node.type).kind == "float"
+        and "(as_uint4(%s) & 0x7FFFFFFF) > 0x7F800000"
+      or "as_uint4(%s) == CLUA__POISON"
+    test = node.type.size == 16 and ("any(%s)"):format(test:format(parts.value)) or "false"
+    parts.suspect = ("clua__suspect_pixel(clua__, %d, %s, %s); "):format(
+      parts.site.number,
+      self:tag_of(node[2]),
+      test
+    )
   end
   return fill("({ $head$type $value = 0; if ($test) { $value = $call; $suspect} $value; })", parts)
 end
@@ -105,7 +110,11 @@ function Rewriter:write_image(node)
   end
   local colour = self:new_name "v"
   local parts = self:image_access(node, 3, "write", { [4] = colour })
-  parts.colour = ("%s %s = (%s); "):format(syntax.type_name(node[4].type), colour, self:value(node[4]))
+  parts.colour = ("%s %s = (%s); "):format(
+    syntax.type_name(node[4].type),
+    colour,
+    self:value(node[4])
+  )
   return fill("({ $head$colour if ($test) $call; (void)0; })", parts)
 end
 

@@ -8,15 +8,15 @@ local Rewriter = require "clua.instrument.rewriter"
 local fill = Rewriter.fill
 
 --- An object or a part of one, before it is read or written.
----@class clua.Place
+---@class clua.Lvalue
 ---@field node clua.Syntax
 ---@field code string
 ---@field bare? string the same without checks, if that is not the node
----@field type clua.CType
+---@field type clua.SyntaxType
 ---@field alignment integer
 ---@field origin? clua.Origin nil if it is sure to be inside private or constant memory
----@field variable? clua.Variable that such a place is part of
----@field whole? clua.Place the vector of which it has some lanes
+---@field variable? clua.TwinVariable that such a place is part of
+---@field whole? clua.Lvalue the vector of which it has some lanes
 ---@field lanes? integer[]
 ---@field swizzle? string
 
@@ -24,17 +24,17 @@ local fill = Rewriter.fill
 Rewriter.UNCHECKED = { code = "clua__unchecked()", flow = { is_unchecked = true } }
 local NULL = { code = "clua__object(0, 0, CLUA__REGION_NULL)", flow = {} }
 
----@param type clua.CType
----@return clua.CType
+---@param type clua.SyntaxType
+---@return clua.SyntaxType
 function Rewriter.innermost(type)
   while type.kind == "array" do
-    type = type.element --[[@as clua.CType]]
+    type = type.element --[[@as clua.SyntaxType]]
   end
   return type
 end
 
----@param variable clua.Variable
----@return clua.Region
+---@param variable clua.TwinVariable
+---@return clua.TwinRegion
 function Rewriter:region_of(variable)
   local type = variable.type
   variable.region = variable.region
@@ -49,7 +49,7 @@ function Rewriter:region_of(variable)
   return variable.region
 end
 
----@param place clua.Place
+---@param place clua.Lvalue
 ---@return clua.Origin
 function Rewriter:origin_of(place)
   local variable = place.variable
@@ -65,7 +65,7 @@ function Rewriter:origin_of(place)
   local code = self:later(function()
     local is_listed_here = region.listed_at and region.space ~= "local"
     return is_listed_here and ("(clua__->listed[%d] = %s)"):format(region.listed_at, region.bounds)
-      or region.bounds
+      or region.bounds --[[@as string]]
   end)
   return { code = code, flow = { region = region } }
 end
@@ -89,32 +89,41 @@ end
 ---@return clua.Origin
 function Rewriter:lost(node, code)
   local bounds, name = self:temporary "clua__bounds", self:new_name "p"
-  local value = ("clua__object(%s, 0, CLUA__REGION_LOST)"):format(self.address(name, node.type.element.space))
-  return self:with_bounds(self:type_of(node), code, bounds, value, name), { code = bounds, flow = { is_lost = true } }
+  local value = ("clua__object(%s, 0, CLUA__REGION_LOST)"):format(
+    self.address(name, node.type.element.space)
+  )
+  return self:with_bounds(self:type_of(node), code, bounds, value, name),
+    { code = bounds, flow = { is_lost = true } }
 end
 
 --- Limits a pointer to the `size` bytes at it.
----@param place clua.Place
+---@param place clua.Lvalue
 ---@param type string of the pointer
 ---@param code string
 ---@param origin clua.Origin
 ---@return string
 ---@return clua.Origin
 function Rewriter:narrow(place, type, code, origin)
-  local bounds, size, space = self:temporary "clua__bounds", place.type.size, place.type.space
+  local bounds, size, space =
+    self:temporary "clua__bounds",
+    place.type.size,
+    place.type.space
   local name = self:new_name "p"
   local start = self.address(name, space)
   self.facts.narrows = true
-  return fill("({ $type $name = $code; $bounds = $outer; $find$bounds = clua__narrow($bounds, $start, $size); $name; })", {
-    type = type,
-    name = name,
-    code = code,
-    bounds = bounds,
-    outer = origin.code,
-    find = self:find_object(origin, space, bounds, start, size),
-    start = start,
-    size = size,
-  }),
+  return fill(
+    "({ $type $name = $code; $bounds = $outer; $find$bounds = clua__narrow($bounds, $start, $size); $name; })",
+    {
+      type = type,
+      name = name,
+      code = code,
+      bounds = bounds,
+      outer = origin.code,
+      find = self:find_object(origin, space, bounds, start, assert(size)),
+      start = start,
+      size = size,
+    }
+  ),
     { code = bounds, flow = origin.flow, alignment = place.alignment, member = place.node.name }
 end
 
@@ -149,7 +158,8 @@ function Rewriter:decay(node)
   if origin ~= self.UNCHECKED and has_own_bounds(node) then
     return self:narrow(place, ("__typeof__(&(%s)[0])"):format(self:bare(node)), place.code, origin)
   end
-  return place.code, { code = origin.code, flow = origin.flow, alignment = place.alignment, member = origin.member }
+  return place.code,
+    { code = origin.code, flow = origin.flow, alignment = place.alignment, member = origin.member }
 end
 
 ---@param node clua.Syntax
@@ -210,7 +220,8 @@ function Rewriter:pointer(node)
   elseif kind == "ParenExpr" or kind == "Implicit" or kind == "CStyleCastExpr" then
     if is_pointer(last) then
       local code, origin = self:pass_on(node, #node, self.bare)
-      return code, kind == "CStyleCastExpr" and node.type.element.fields and self:widen(origin) or origin
+      return code,
+        kind == "CStyleCastExpr" and node.type.element.fields and self:widen(origin) or origin
     elseif last.value == 0 then
       return self:bare(node), NULL
     end
@@ -236,8 +247,8 @@ end
 ---@param node clua.Syntax
 ---@param code string
 ---@param origin clua.Origin
----@param type clua.CType
----@return clua.Place
+---@param type clua.SyntaxType
+---@return clua.Lvalue
 local function through(node, code, origin, type)
   local alignment = math.min(type.alignment or 1, origin.alignment or math.maxinteger)
   return { node = node, code = code, type = type, origin = origin, alignment = alignment }
@@ -245,7 +256,7 @@ end
 
 --- The place that a pointer points to.
 ---@param node clua.Syntax
----@return clua.Place
+---@return clua.Lvalue
 function Rewriter:pointee(node)
   local code, origin = self:pointer(node)
   local place = through(node, ("(*(%s))"):format(code), origin, self.element_of(node))
@@ -255,7 +266,7 @@ end
 
 --- What a pointer points to, in the address space that it has before any implicit conversion.
 ---@param node clua.Syntax
----@return clua.CType
+---@return clua.SyntaxType
 function Rewriter.element_of(node)
   while node.kind == "Implicit" and node[1].type.kind == "pointer" do
     node = node[1]
@@ -265,16 +276,16 @@ end
 
 --- What the first child of a member or of a swizzle stands for.
 ---@param node clua.Syntax
----@return clua.Place
+---@return clua.Lvalue
 function Rewriter:owner(node)
   return node.operator == "->" and self:pointee(node[1]) or self:place(node[1])
 end
 
----@param owner clua.Place
+---@param owner clua.Lvalue
 ---@param node clua.Syntax
 ---@param suffix string
 ---@param offset integer
----@return clua.Place
+---@return clua.Lvalue
 local function part_of(owner, node, suffix, offset)
   return {
     node = node,
@@ -286,14 +297,15 @@ local function part_of(owner, node, suffix, offset)
   }
 end
 
----@param owner clua.Place
+---@param owner clua.Lvalue
 ---@param node clua.Syntax
 ---@param suffix string
 ---@param picked integer[]
----@return clua.Place
+---@return clua.Lvalue
 local function lanes_of(owner, node, suffix, picked)
   local place = part_of(owner, node, suffix, 0)
-  place.whole, place.swizzle, place.lanes = owner.whole or owner, (owner.swizzle or "") .. suffix, {}
+  place.whole, place.swizzle, place.lanes =
+    owner.whole or owner, (owner.swizzle or "") .. suffix, {}
   for index, lane in ipairs(picked) do
     place.lanes[index] = owner.lanes and (owner.lanes[lane + 1] or 0) or lane
   end
@@ -302,7 +314,7 @@ end
 
 --- `vector[index]`
 ---@param node clua.Syntax
----@return clua.Place
+---@return clua.Lvalue
 function Rewriter:lane_at(node)
   local owner, index = self:place(node[1]), node[2].value
   local suffix = ("[%s]"):format(self:value(node[2]))
@@ -313,14 +325,16 @@ function Rewriter:lane_at(node)
   end
   local space = owner.type.space or "private"
   local type = ("%s %s *"):format(space == "generic" and "" or space, owner.type.element.name)
-  local code, origin = self:narrow(owner, type, ("(%s)&(%s)"):format(type, owner.code), self:origin_of(owner))
-  local place = through(node, code .. suffix, origin, setmetatable({ space = space }, { __index = node.type }))
+  local code, origin =
+    self:narrow(owner, type, ("(%s)&(%s)"):format(type, owner.code), self:origin_of(owner))
+  local place =
+    through(node, code .. suffix, origin, setmetatable({ space = space }, { __index = node.type }))
   place.bare = ("(*(%s)0)"):format(type)
   return place
 end
 
 ---@param node clua.Syntax
----@return clua.Place
+---@return clua.Lvalue
 function Rewriter:element(node)
   local base = is_pointer(node[1]) and 1 or 2
   local array, index = syntax.inner(node[base]), node[3 - base].value
@@ -337,7 +351,7 @@ end
 
 --- Rewrites an expression without reading the object that it stands for.
 ---@param node clua.Syntax
----@return clua.Place
+---@return clua.Lvalue
 function Rewriter:place(node)
   local kind, type = node.kind, node.type
   local variable = kind == "DeclRefExpr" and self:variable_of(node)
@@ -347,7 +361,8 @@ function Rewriter:place(node)
     return place
   elseif variable then
     local place = { node = node, code = variable.code, type = type, variable = variable }
-    place.alignment, place.origin = type.alignment or 1, type.space == "local" and self:origin_of(place) or nil
+    place.alignment, place.origin =
+      type.alignment or 1, type.space == "local" and self:origin_of(place) or nil
     return place
   elseif kind == "MemberRefExpr" then
     local owner = self:owner(node)

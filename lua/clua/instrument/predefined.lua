@@ -45,8 +45,8 @@ local function find_tested(text)
   local tested, bodies, conditions = {}, {}, {}
   local directives, notable = tokens.outline(text)
   for _, directive in ipairs(directives) do
-    local name = directive.subject
-    if directive.name == "define" and name then
+    local name = directive.subject or ""
+    if directive.name == "define" then
       local list = tokens.list(text, directive)
       bodies[name] = bodies[name] or {}
       table.insert(bodies[name], table.move(list, 4, #list, 1, {}))
@@ -90,8 +90,8 @@ local function ask(context, options, questions)
       open[#open + 1] = each
     end
   end
-  local values = open[1] and probe.ask_compiler(context, options, open)
-  if open[1] and not values then
+  local values = not open[1] and {} or probe.ask_compiler(context, options, open)
+  if not values then
     error("the driver does not say which macros it defines", 0)
   end
   for index, each in ipairs(open) do

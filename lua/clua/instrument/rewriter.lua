@@ -5,7 +5,7 @@ local format = require "clua.sanitizer.format"
 local syntax = require "clua.instrument.syntax"
 
 --- An object that a pointer can point into, a parameter, or a division.
----@class clua.Region
+---@class clua.TwinRegion
 ---@field number integer
 ---@field name string
 ---@field space? string
@@ -15,6 +15,7 @@ local syntax = require "clua.instrument.syntax"
 ---@field is_read_only? boolean
 ---@field may_be_unwritten? boolean
 ---@field is_division? boolean
+---@field is_shared? boolean it stands for each array of the option `svm`
 ---@field position? integer among the kernel's parameters
 ---@field bounds? string the code of its clua__bounds, once its address has been taken
 ---@field listed_at? integer its index among the objects that a lost pointer may point into
@@ -24,9 +25,10 @@ local syntax = require "clua.instrument.syntax"
 
 --- Where a pointer may come from: a region, or those of other flows.
 ---@class clua.Flow
----@field region? clua.Region
+---@field region? clua.TwinRegion
 ---@field is_lost? boolean
 ---@field is_unchecked? boolean
+---@field sources? { is_lost: boolean?, [integer]: clua.TwinRegion } all that it follows from
 ---@field [integer] clua.Flow
 
 --- What is known of a pointer beside its value.
@@ -42,13 +44,16 @@ local syntax = require "clua.instrument.syntax"
 ---@field place string
 ---@field deed? "read"|"write"
 ---@field member? string
+---@field is_allowed? boolean these three are of a barrier
+---@field lacks_local_fence? boolean
+---@field lacks_global_fence? boolean
 
----@class clua.Variable
+---@class clua.TwinVariable
 ---@field name string
----@field type clua.CType
+---@field type clua.SyntaxType
 ---@field code string how the twin names it
 ---@field origin? clua.Origin of a pointer whose bounds are kept in a second variable
----@field region? clua.Region once its address has been needed
+---@field region? clua.TwinRegion once its address has been needed
 ---@field is_unset? boolean it is declared without a value
 ---@field tag? string the code of a sampler's flags, or of the number of an image's region
 
@@ -58,12 +63,14 @@ local syntax = require "clua.instrument.syntax"
 ---@field allows fun(place: string, kind: string): boolean
 ---@field unit clua.ParsedUnit that is being rewritten
 ---@field current clua.Function
----@field variables table<lightuserdata, clua.Variable>
----@field assigned table<clua.Variable, true> those that are sure to have a value here
----@field regions clua.Region[] from format.FIRST_REGION
+---@field variables table<lightuserdata, clua.TwinVariable>
+---@field assigned table<clua.TwinVariable, true> those that are sure to have a value here
+---@field regions clua.TwinRegion[] from format.FIRST_REGION
 ---@field sites clua.CheckSite[]
 ---@field accesses clua.Access[]
----@field arrays { size: integer, alignment: integer, region: clua.Region }[] in local memory
+---@field arrays { size: integer, alignment: integer, region: clua.TwinRegion }[] in local memory
+---@field searches { flow: clua.Flow, space: string }[] the pointers whose objects may have to be found
+---@field functions table<clua.Syntax|integer|false, clua.Function> by definition, and in order
 ---@field facts table<string, any> about the whole kernel
 ---@field deferred (fun(): string)[]
 ---@field names integer how many have been made up
@@ -137,7 +144,10 @@ end
 ---@return string name
 function Rewriter:temporary(type, initial)
   local name = self:new_name "t"
-  table.insert(self.current.temporaries, ("%s %s%s; "):format(type, name, initial and " = " .. initial or ""))
+  table.insert(
+    self.current.temporaries,
+    ("%s %s%s; "):format(type, name, initial and " = " .. initial or "")
+  )
   return name
 end
 
@@ -163,7 +173,7 @@ function Rewriter:add_site(node, deed)
 end
 
 ---@param region table
----@return clua.Region
+---@return clua.TwinRegion
 function Rewriter:add_region(region)
   region.number = format.FIRST_REGION + #self.regions
   table.insert(self.regions, region)
@@ -235,7 +245,7 @@ end
 ---@param node clua.Syntax
 ---@return string code
 ---@return any second result of `rewrite`
----@return table<clua.Variable, true> assigned by it
+---@return table<clua.TwinVariable, true> assigned by it
 function Rewriter:maybe(rewrite, node)
   local before = self.assigned
   self.assigned = setmetatable({}, { __index = before })

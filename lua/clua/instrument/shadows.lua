@@ -1,16 +1,22 @@
 --- Once all code has been seen: which regions each access can reach, and so which of them need a
 --- shadow, how fine it must be, and which reads can meet poison.
+local format = require "clua.sanitizer.format"
 local syntax = require "clua.instrument.syntax"
 
 ---@class clua.Rewriter
 local Rewriter = require "clua.instrument.rewriter"
+
+---@class clua.MemoryUse
+---@field accesses clua.Access[]
+---@field racing? clua.Access[]
+---@field shadow? { unit: integer, stride: integer, shift: integer? }
 
 --- In the list of objects, a generic pointer can reach the first three.
 local SPACES = { "global", "local", "private", "constant" }
 
 ---@param flow clua.Flow
 ---@param seen table<clua.Flow, true>
----@param found { is_lost: boolean?, [integer]: clua.Region }
+---@param found { is_lost: boolean?, [integer]: clua.TwinRegion }
 local function follow(flow, seen, found)
   if seen[flow] then
     return
@@ -23,7 +29,7 @@ local function follow(flow, seen, found)
 end
 
 ---@param flow clua.Flow
----@return { is_lost: boolean?, [integer]: clua.Region }
+---@return { is_lost: boolean?, [integer]: clua.TwinRegion }
 local function sources_of(flow)
   if not flow.sources then
     flow.sources = {}
@@ -36,7 +42,8 @@ end
 ---@param object string?
 ---@return boolean
 local function can_reach(pointer, object)
-  return (pointer or "private") == object or pointer == "generic" and object ~= nil and object ~= "constant"
+  return (pointer or "private") == object
+    or pointer == "generic" and object ~= nil and object ~= "constant"
 end
 
 --- The statement that looks for the object of a pointer, if that may have been lost.
@@ -57,7 +64,16 @@ function Rewriter:find_object(origin, space, bounds, address, size)
     local stop = self.listed[space == "generic" and "private" or space].stop
     local is_partial = space == "constant" or space ~= "local" and self.facts.has_unlisted == true
     local form = "%s = clua__find(clua__, %s, %s, %d, %d, %d, %s, %s); "
-    return form:format(bounds, bounds, address, size, first, stop, can_reach(space, "global"), is_partial)
+    return form:format(
+      bounds,
+      bounds,
+      address,
+      size,
+      first,
+      stop,
+      can_reach(space, "global"),
+      is_partial
+    )
   end)
 end
 
@@ -66,9 +82,10 @@ function Rewriter:list_objects()
   local count = 0
   self.listed = {}
   for _, space in ipairs(SPACES) do
-    local is_searched = false
+    local is_searched
     for _, search in ipairs(self.searches) do
-      is_searched = is_searched or can_reach(search.space, space) and sources_of(search.flow).is_lost
+      is_searched = is_searched
+        or can_reach(search.space, space) and sources_of(search.flow).is_lost
     end
     self.listed[space] = { first = count }
     for _, region in ipairs(is_searched and self.regions or {}) do
@@ -83,7 +100,7 @@ function Rewriter:list_objects()
 end
 
 ---@param access clua.Access
----@return clua.Region[]
+---@return clua.TwinRegion[]
 function Rewriter:regions_of(access)
   local sources, regions = sources_of(access.flow), {}
   for _, region in ipairs(sources.is_lost and self.regions or sources) do
@@ -105,21 +122,26 @@ local function polls(read, atomic)
   elseif read["function"] ~= atomic["function"] then
     return false
   end
-  local is_guarded = read.guards and read.guards.from <= atomic.node.from and atomic.node.to <= read.guards.to
-  local compares = atomic.atomic:find "cmpxchg" or atomic.atomic:find "compare" or atomic.atomic:find "_m[ia][nx]"
-  local comes_first = read.node.from <= atomic.node.to or read.loop ~= nil and read.loop == atomic.loop
+  local is_guarded = read.guards
+    and read.guards.from <= atomic.node.from
+    and atomic.node.to <= read.guards.to
+  local compares = atomic.atomic:find "cmpxchg"
+    or atomic.atomic:find "compare"
+    or atomic.atomic:find "_m[ia][nx]"
+  local comes_first = read.node.from <= atomic.node.to
+    or read.loop ~= nil and read.loop == atomic.loop
   return is_guarded or compares ~= nil and comes_first
 end
 
 --- Memory that arguments share has the accesses of them all.
----@param aliases table<integer, integer> the first position that each overlaps
----@return table<clua.Region, { accesses: clua.Access[], regions: table<clua.Region, true> }>
+---@param aliases table<integer|"shared", integer> the first position that each overlaps
+---@return table<clua.TwinRegion, clua.MemoryUse>
 function Rewriter:gather_uses(aliases)
   local uses = {}
   for index, region in ipairs(self.regions) do
-    local first = region.is_shared and aliases.shared or region.position and aliases[region.position]
-    uses[region] = uses[self.regions[first or index]] or { accesses = {}, regions = {} }
-    uses[region].regions[region] = true
+    local first = region.is_shared and aliases.shared
+      or region.position and aliases[region.position]
+    uses[region] = uses[self.regions[first or index]] or { accesses = {} }
   end
   for _, access in ipairs(self.accesses) do
     access.regions = self:regions_of(access)
@@ -161,7 +183,10 @@ local ANY_TIME = { [true] = true }
 ---@return clua.Access[] racing
 local function find_racing(accesses, is_local)
   local function classify(access)
-    local kind = access.writes and "write" or access.atomic and "atomic" or access.is_poll and "poll" or "read"
+    local kind = access.writes and "write"
+      or access.atomic and "atomic"
+      or access.is_poll and "poll"
+      or "read"
     return kind, is_local and Rewriter.epochs_of(access.node) or ANY_TIME
   end
   local epochs, racing = { write = {}, atomic = {}, read = {}, poll = {} }, {}
@@ -197,9 +222,9 @@ local function unit_of(access)
 end
 
 --- An access has one size of unit in its code, so all the memory that it can reach must share that.
----@param shadow { unit: integer, stride: integer }
----@param use table
----@param uses table<clua.Region, table>
+---@param shadow { unit: integer, stride: integer, shift: integer? }
+---@param use clua.MemoryUse
+---@param uses table<clua.TwinRegion, clua.MemoryUse>
 local function spread(shadow, use, uses)
   if use.shadow or not use.racing[1] then
     return
@@ -217,7 +242,7 @@ local function spread(shadow, use, uses)
 end
 
 --- Gives each access that can race the number of its line, which is what a stamp has room for.
----@param uses table<clua.Region, table>
+---@param uses table<clua.TwinRegion, clua.MemoryUse>
 ---@return string[] lines
 function Rewriter:number_lines(uses)
   local lines, numbers = {}, {}
@@ -246,20 +271,23 @@ function Rewriter:plan_shadows(aliases)
   end
   for _, region in ipairs(self.regions) do
     local is_shared = region.space == "global" or region.space == "local"
-    uses[region].racing = find_racing(is_shared and uses[region].accesses or {}, region.space == "local")
+    uses[region].racing =
+      find_racing(is_shared and uses[region].accesses or {}, region.space == "local")
   end
   for _, region in ipairs(self.regions) do
     spread({ unit = 128, stride = 1 }, uses[region], uses)
     local shadow = uses[region].shadow
     if shadow then
-      shadow.shift = math.tointeger(math.log(shadow.unit, 2))
+      shadow.shift = format.bits_of(shadow.unit) - 1
       region.shift, region.stride = shadow.shift, shadow.stride
       facts.has_local_cells = facts.has_local_cells or region.space == "local"
     end
   end
   for _, access in ipairs(self.accesses) do
     if access.acquires then
-      facts.publishes = facts.publishes or facts.has_fence or facts.has_global_barrier and access.space ~= "local"
+      facts.publishes = facts.publishes
+        or facts.has_fence
+        or facts.has_global_barrier and access.space ~= "local"
     end
     facts.is_unordered = facts.is_unordered or access.atomic ~= nil
   end

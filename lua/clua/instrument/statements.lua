@@ -48,7 +48,11 @@ function Rewriter:way_checker(node)
   return function(condition)
     return self:later(function()
       local barrier = next_barrier(owner, node.from) or branch
-      return ("clua__check_way(clua__, %s, %d, %d); "):format(condition, barrier.number, branch.number)
+      return ("clua__check_way(clua__, %s, %d, %d); "):format(
+        condition,
+        barrier.number,
+        branch.number
+      )
     end)
   end
 end
@@ -68,12 +72,18 @@ function Rewriter:if_statement(node)
     self.assigned[variable] = on_yes[variable]
   end
   if not self:steers(node) then
-    return fill(node[3] and "if ($condition) { $yes } else $no" or "if ($condition) { $yes }", parts)
+    return fill(
+      node[3] and "if ($condition) { $yes } else $no" or "if ($condition) { $yes }",
+      parts
+    )
   end
   local check = self:way_checker(node)
   parts.wish = self:temporary "volatile int"
   parts.check_yes, parts.check_no = check(parts.wish), check("!" .. parts.wish)
-  return fill("if (($wish = !!($condition), $wish)) { $check_yes$yes } else { $check_no$no }", parts)
+  return fill(
+    "if (($wish = !!($condition), $wish)) { $check_yes$yes } else { $check_no$no }",
+    parts
+  )
 end
 
 --- The parts of a loop, of which `condition` and `body` get text around them.
@@ -140,13 +150,16 @@ function Rewriter:switch(node)
   if self:steers(node) then
     switch.check, switch.wish = self:way_checker(node), self:temporary "volatile long"
     switch.is_new = self:temporary("bool", "false")
-    condition = fill("({ __typeof__(+($bare)) $value = ($condition); $wish = $value; $is_new = true; (__typeof__($value))$wish; })", {
-      bare = self:bare(node[1]),
-      value = self:new_name "v",
-      condition = condition,
-      wish = switch.wish,
-      is_new = switch.is_new,
-    })
+    condition = fill(
+      "({ __typeof__(+($bare)) $value = ($condition); $wish = $value; $is_new = true; (__typeof__($value))$wish; })",
+      {
+        bare = self:bare(node[1]),
+        value = self:new_name "v",
+        condition = condition,
+        wish = switch.wish,
+        is_new = switch.is_new,
+      }
+    )
   end
   switch.assigned, switch.values = self.assigned, {}
   current.switch, current.broken = switch, nil
@@ -169,7 +182,8 @@ function Rewriter:check_case(switch, value)
     for _, each in ipairs(switch.values) do
       tests[#tests + 1] = ("(int)%s != (int)%dL"):format(switch.wish, each)
     end
-    return value and ("(int)%s == (int)%dL"):format(switch.wish, value) or table.concat(tests, " && ")
+    return value and ("(int)%s == (int)%dL"):format(switch.wish, value)
+      or table.concat(tests, " && ")
   end)
   local condition = self:later(function()
     return switch.has_range and "true" or ("!%s || (%s)"):format(switch.is_new, fits)
@@ -180,7 +194,7 @@ end
 ---@param node clua.Syntax
 ---@return string
 function Rewriter:case(node)
-  local switch, value = self.current.switch, #node > 1 and node[1].value or nil
+  local switch, value = assert(self.current.switch), #node > 1 and node[1].value or nil
   self.assigned = setmetatable({}, { __index = switch.assigned })
   switch.has_default = switch.has_default or #node == 1
   switch.has_range = switch.has_range or #node > 2 or #node == 2 and not value
@@ -189,7 +203,9 @@ function Rewriter:case(node)
     if index < #node then
       return self:bare(child)
     end
-    return switch.check and ("{ %s%s }"):format(self:check_case(switch, value), self:statement(child)) or self:statement(child)
+    return switch.check
+        and ("{ %s%s }"):format(self:check_case(switch, value), self:statement(child))
+      or self:statement(child)
   end)
 end
 
@@ -207,7 +223,9 @@ function Rewriter:return_statement(node)
   if syntax.inner(result).value then
     return ("{ clua__->result = %s; return %s; }"):format(origin.code, code)
   end
-  return ("return %s;"):format(self:with_bounds(self:type_of(result), code, "clua__->result", origin.code))
+  return ("return %s;"):format(
+    self:with_bounds(self:type_of(result), code, "clua__->result", origin.code)
+  )
 end
 
 --- The statements at each end of the kernel.

@@ -4,25 +4,25 @@ local tokens = require "clua.program.tokens"
 
 local syntax = {}
 
----@class clua.CType
+---@class clua.SyntaxType
 ---@field kind string "bool", "integer", "float", "vector", "pointer", "array", "record", "atomic", or libclang's word
 ---@field name? string of a built-in scalar
 ---@field space? string
----@field is_const boolean
----@field is_volatile boolean
+---@field is_const? boolean
+---@field is_volatile? boolean
 ---@field size? integer
 ---@field alignment? integer
 ---@field count? integer of elements or lanes
----@field element? clua.CType also what a pointer points to
----@field result? clua.CType
----@field fields? { name: string, offset: integer, type: clua.CType }[]
+---@field element? clua.SyntaxType also what a pointer points to
+---@field result? clua.SyntaxType
+---@field fields? { name: string, offset: integer, type: clua.SyntaxType }[]
 ---@field is_union? boolean
 
 ---@class clua.Syntax
 ---@field kind string libclang's word, or "Implicit" or "Swizzle"
 ---@field from integer its first byte
 ---@field to integer its last; that of a statement is its semicolon
----@field type clua.CType not of a statement
+---@field type clua.SyntaxType not of a statement
 ---@field declared? lightuserdata the same for a declaration and all that names it
 ---@field name? string
 ---@field name_at? integer
@@ -32,6 +32,9 @@ local syntax = {}
 ---@field lanes? string what follows that in a swizzle
 ---@field condition? clua.Syntax of an `if`, a `switch` or a loop
 ---@field condition_at? integer where a `for` would have one
+---@field is_discarded? boolean its value is not used
+---@field gives_value? boolean it ends a statement expression
+---@field epoch? table clua.instrument.groups sets it
 ---@field cursor? userdata these two are of a declaration without its children
 ---@field body_at? integer
 ---@field [integer] clua.Syntax
@@ -128,10 +131,16 @@ end
 ---@param parameters table<lightuserdata, true>
 local function mend_array_type(node, parameters)
   local inner, type = node.kind == "ParenExpr" and node[1] or node, node.type
-  local is_object = inner.kind:find "Literal" or inner.kind == "InitListExpr" or syntax.is_place(inner)
+  local is_object = inner.kind:find "Literal"
+    or inner.kind == "InitListExpr"
+    or syntax.is_place(inner)
   if inner ~= node then
     node.type = inner.type
-  elseif node.kind == "ParmDecl" or parameters[node.declared] or node.kind:find "Decl$" == nil and not is_object then
+  elseif
+    node.kind == "ParmDecl"
+    or parameters[node.declared]
+    or node.kind:find "Decl$" == nil and not is_object
+  then
     local element = setmetatable({ space = type.space }, { __index = type.element })
     node.type = { kind = "pointer", element = element, space = "private", size = 8, alignment = 8 }
   end
@@ -179,7 +188,7 @@ end
 local function finish_statement(text, parent, index)
   local child = parent[index]
   if child.type then
-    child = { child, kind = "ExprStmt", from = child.from, to = child.to }
+    child = { child, kind = "ExprStmt", from = child.from, to = child.to } --[[@as any]]
     parent[index] = child
   end
   include_semicolon(text, child)
@@ -218,20 +227,20 @@ function syntax.prepare(text, node, parameters)
 end
 
 --- As OpenCL C spells it, if it is built in.
----@param type clua.CType
+---@param type clua.SyntaxType
 ---@return string?
 function syntax.type_name(type)
   return type.kind == "vector" and type.element.name .. type.count or type.name
 end
 
 --- The scalar of a vector, or the type itself.
----@param type clua.CType
----@return clua.CType
+---@param type clua.SyntaxType
+---@return clua.SyntaxType
 function syntax.scalar_of(type)
-  return type.kind == "vector" and type.element or type --[[@as clua.CType]]
+  return type.kind == "vector" and type.element or type --[[@as clua.SyntaxType]]
 end
 
----@param record clua.CType
+---@param record clua.SyntaxType
 ---@param name string
 ---@return integer? offset
 ---@return boolean? is_last

@@ -25,7 +25,7 @@ local twin = {}
 ---@class clua.TwinSource
 ---@field units string[]
 ---@field options string
----@field regions clua.Region[]
+---@field regions clua.TwinRegion[]
 ---@field sites clua.CheckSite[]
 ---@field lines string[] the places that stamps name
 ---@field atomic_lines table<string, true> those of them that have one
@@ -37,7 +37,8 @@ local twin = {}
 ---@field publishes boolean
 ---@field is_unordered boolean the order of its items may change its results
 
-local ONLY_FOR_KERNELS = { "reqd_work_group_size", "work_group_size_hint", "vec_type_hint", "reqd_sub_group_size" }
+local ONLY_FOR_KERNELS =
+  { "reqd_work_group_size", "work_group_size_hint", "vec_type_hint", "reqd_sub_group_size" }
 
 --- The bytes of an item's state, and of each variable that the twin adds.
 local STATE_BYTES, TEMPORARY_BYTES = 128, 32
@@ -86,7 +87,14 @@ end
 local function is_only_inline(unit, declared)
   for _, each in ipairs(unit.declarations) do
     local head = each.declared == declared and unit.text:sub(each.from, each.name_at - 1)
-    if head and (not head:find "%f[%w]inline%f[%W]" or tokens.contains(head, "static") or tokens.contains(head, "extern")) then
+    if
+      head
+      and (
+        not head:find "%f[%w]inline%f[%W]"
+        or tokens.contains(head, "static")
+        or tokens.contains(head, "extern")
+      )
+    then
       return false
     end
   end
@@ -102,10 +110,15 @@ local function write_function(rewriter, declaration, reached)
   for _, parameter in ipairs(reached.parameters) do
     hidden[#hidden + 1] = parameter.hidden and parameter.hidden_type .. " " .. parameter.hidden
   end
-  local unit, stop = rewriter.unit, declaration.body_at and declaration.body_at - 1 or declaration.to
-  local head = rewriter:edit(declaration.from, stop, { add_parameters(unit.text, declaration, hidden) })
-  head = (is_only_inline(unit, declaration.declared) and "static " or "") .. without_kernel_marks(head)
-  return declaration.body_at and ("%s{ %s%s}"):format(head, table.concat(reached.temporaries), reached.body) or head
+  local unit, stop =
+    rewriter.unit, declaration.body_at and declaration.body_at - 1 or declaration.to
+  local head =
+    rewriter:edit(declaration.from, stop, { add_parameters(unit.text, declaration, hidden) })
+  head = (is_only_inline(unit, declaration.declared) and "static " or "")
+    .. without_kernel_marks(head)
+  return declaration.body_at
+      and ("%s{ %s%s}"):format(head, table.concat(reached.temporaries), reached.body)
+    or head
 end
 
 --- Gives each of the kernel's parameters a region, in order.
@@ -119,7 +132,10 @@ local function add_arguments(rewriter, entry)
       local scalar = syntax.scalar_of(rewriter.innermost(element))
       region.space, region.element_size, region.may_be_unwritten = element.space, element.size, true
       region.holds_floats = scalar.kind == "float" and scalar.size >= 4
-      region.bounds = ("clua__argument(clua__, %s, %d)"):format(rewriter.address(node.name, element.space), region.number)
+      region.bounds = ("clua__argument(clua__, %s, %d)"):format(
+        rewriter.address(node.name, element.space),
+        region.number
+      )
       parameter.flow.region = region
       rewriter.facts.has_groups = rewriter.facts.has_groups or element.space == "local"
     elseif node.type.kind == "Pipe" or node.type.kind == "OCLQueue" then
@@ -134,25 +150,38 @@ local REBIND = "__typeof__($given) $name = (__typeof__(&*$given))(($space char *
 --- The statements that make a parameter ready, and the edit of its name if it needs one.
 ---@param rewriter clua.Rewriter
 ---@param parameter table
----@param region clua.Region
+---@param region clua.TwinRegion
 ---@param edits clua.Edit[]
 ---@return string
 local function receive(rewriter, parameter, region, edits)
   local node, code = parameter.node, ""
   if parameter.hidden_type == "uint" then
     local flags = ("clua__entry(clua__planned, %d, CLUA__ENTRY_FLAGS)"):format(region.number)
-    return ("uint %s = %s; "):format(parameter.hidden, node.type.kind == "OCLSampler" and flags or region.number)
+    return ("uint %s = %s; "):format(
+      parameter.hidden,
+      node.type.kind == "OCLSampler" and flags or region.number
+    )
   elseif not region.space then
     return ""
   elseif region.space ~= "local" then
     local given = rewriter:new_name "a"
     edits[#edits + 1] = { from = node.name_at, to = node.name_at + #node.name - 1, text = given }
-    code = rewriter.fill(REBIND, { given = given, name = node.name, space = region.space, region = region.number })
+    code = rewriter.fill(
+      REBIND,
+      { given = given, name = node.name, space = region.space, region = region.number }
+    )
   elseif region.is_suspected then
-    code = ("clua__fill_local(clua__, (local uchar *)%s, clua__entry(clua__planned, %d, CLUA__ENTRY_SIZE), %d); "):format(node.name, region.number, region.number)
+    local size = ("clua__entry(clua__planned, %d, CLUA__ENTRY_SIZE)"):format(region.number)
+    code = ("clua__fill_local(clua__, (local uchar *)%s, %s, %d); "):format(
+      node.name,
+      size,
+      region.number
+    )
   end
   code = ("%sclua__bounds %s = %s; "):format(code, parameter.hidden, region.bounds)
-  return region.listed_at and ("%sclua__listed[%d] = %s; "):format(code, region.listed_at, parameter.hidden) or code
+  return region.listed_at
+      and ("%sclua__listed[%d] = %s; "):format(code, region.listed_at, parameter.hidden)
+    or code
 end
 
 ---@param rewriter clua.Rewriter
@@ -163,7 +192,11 @@ local function declare_arrays(rewriter)
     local region = array.region
     local form = "local uchar $name[$size] __attribute__((aligned($alignment))); clua__->arrays[$index] = $name; "
       .. (region.is_suspected and "clua__fill_local(clua__, $name, $size, $region); " or "")
-      .. (region.listed_at and "clua__listed[$listed] = clua__object(CLUA__ADDRESS($name), $size, $region); " or "")
+      .. (
+        region.listed_at
+          and "clua__listed[$listed] = clua__object(CLUA__ADDRESS($name), $size, $region); "
+        or ""
+      )
     parts[index] = rewriter.fill(form, {
       name = "clua__array" .. index,
       size = array.size,
@@ -188,7 +221,11 @@ local LIST = "clua__bounds clua__listed[CLUA__LISTED] = {}; clua__->listed = clu
 local function write_entry(rewriter, declaration, entry, group)
   local hidden = { "global const ulong *restrict clua__planned", "global ulong *clua__work" }
   local edits = {
-    { from = declaration.name_at, to = declaration.name_at + #declaration.name - 1, text = format.TWIN_NAME },
+    {
+      from = declaration.name_at,
+      to = declaration.name_at + #declaration.name - 1,
+      text = format.TWIN_NAME,
+    },
     add_parameters(rewriter.unit.text, declaration, hidden),
   }
   local parts = { START, rewriter.facts.listed > 0 and LIST or "" }
@@ -198,7 +235,13 @@ local function write_entry(rewriter, declaration, entry, group)
   parts[#parts + 1] = declare_arrays(rewriter)
   parts[#parts + 1] = rewriter.facts.has_groups and "clua__begin_group(clua__); " or ""
   return ("%s%s{ %s%s\n%s%s}"):format(
-    group and ("__attribute__((reqd_work_group_size(%d, %d, %d))) "):format(group[1], group[2] or 1, group[3] or 1) or "",
+    group
+        and ("__attribute__((reqd_work_group_size(%d, %d, %d))) "):format(
+          group[1],
+          group[2] or 1,
+          group[3] or 1
+        )
+      or "",
     rewriter:edit(declaration.from, declaration.body_at - 1, edits),
     table.concat(parts),
     table.concat(entry.temporaries),
@@ -216,7 +259,8 @@ local function write_unit(rewriter, unit, group)
   rewriter.unit = unit
   for _, declaration in ipairs(unit.declarations) do
     if declaration.kind == "FunctionDecl" then
-      local reached = rewriter.functions[select(2, rewriter:definition_of(declaration, unit)) or false]
+      local reached =
+        rewriter.functions[select(2, rewriter:definition_of(declaration, unit)) or false]
       local edit = { from = declaration.from, to = declaration.to }
       if reached and not reached.is_entry then
         edit.text = write_function(rewriter, declaration, reached)
@@ -228,7 +272,9 @@ local function write_unit(rewriter, unit, group)
       edits[#edits + 1] = edit.text and edit
     end
   end
-  return predefined.restore_constants(rewriter:resolve(rewriter:edit(unit.start, #unit.text, edits)))
+  return predefined.restore_constants(
+    rewriter:resolve(rewriter:edit(unit.start, #unit.text, edits))
+  )
 end
 
 ---@param rewriter clua.Rewriter
@@ -236,13 +282,12 @@ end
 ---@return string
 local function write_header(rewriter, source)
   local facts, traits = rewriter.facts, rewriter.traits
-  local numbers = setmetatable({
-    POISON = ("0x%xu"):format(core.poison_word),
+  local numbers = {
     ARRAYS = math.max(#rewriter.arrays, 1),
     LISTED = facts.listed,
     LINE_BITS = source.line_bits,
     ITEM_SHIFT = source.item_shift,
-  }, {})
+  }
   for name, holds in pairs {
     HAS_GENERIC = rewriter.program.has_generic,
     HAS_GROUPS = source.has_groups,
@@ -256,13 +301,22 @@ local function write_header(rewriter, source)
   } do
     numbers[name] = holds and 1 or 0
   end
-  local lines = { traits.has_long_atomics and "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n" or "" }
+  local lines = {
+    traits.has_long_atomics and "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
+      or "",
+  }
   for _, set in ipairs { format.numbers, numbers } do
     for _, name in ipairs(check.sorted_keys(set)) do
       lines[#lines + 1] = ("#define CLUA__%s %s\n"):format(name, set[name])
     end
   end
-  for _, name in ipairs { "state", "bounds", "races", source.has_groups and "barriers" or "", facts.has_images and "images" or "" } do
+  for _, name in ipairs {
+    "state",
+    "bounds",
+    "races",
+    source.has_groups and "barriers" or "",
+    facts.has_images and "images" or "",
+  } do
     lines[#lines + 1] = core.shipped_kernel(("sanitizer/%s.h"):format(name))
   end
   return table.concat(lines)
@@ -310,9 +364,12 @@ function twin.write(program, request)
     publishes = facts.publishes or false,
     is_unordered = facts.is_unordered or false,
   }
-  source.item_shift = format.FLAG_BITS + source.line_bits + math.max(source.line_bits, format.LEAST_HASH_BITS)
+  source.item_shift = format.FLAG_BITS
+    + source.line_bits
+    + math.max(source.line_bits, format.LEAST_HASH_BITS)
   for _, reached in ipairs(rewriter.functions) do
-    source.private_bytes = source.private_bytes + TEMPORARY_BYTES * (#reached.temporaries + #reached.parameters)
+    source.private_bytes = source.private_bytes
+      + TEMPORARY_BYTES * (#reached.temporaries + #reached.parameters)
   end
   for _, access in ipairs(rewriter.accesses) do
     if access.atomic and access.shadow then

@@ -238,7 +238,9 @@ function views.launch(kernel, range, ...)
     launched, arguments.n = with_offsets(kernel), arguments.n + 1
     arguments[arguments.n] = offsets
   end
-  local _ <close> = core.checked() and core.sanitizes() and require("clua.sanitizer").stand_in(launched, original)
+  local _ <close> = core.checked()
+    and core.sanitizes()
+    and require("clua.sanitizer").stand_in(launched, original)
   local event = launched:enqueue(range, table.unpack(arguments, 1, arguments.n))
   -- Every write goes back before a view that must not be written can raise its error.
   for _, writes in ipairs { true, false } do

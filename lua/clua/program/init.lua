@@ -271,7 +271,8 @@ function programs.gather(context, description)
     check.fail('precision = "double" needs doubles, which %s lacks', context.device.name)
   end
   local gathered = sources.gather(description, context.precision)
-  gathered.allow = description.allow and require("clua.sanitizer.allow").from_option(description.allow)
+  gathered.allow = description.allow
+    and require("clua.sanitizer.allow").from_option(description.allow)
   return gathered
 end
 

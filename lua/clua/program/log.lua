@@ -49,7 +49,10 @@ function log.relocate(text, unit, sources)
         return log.place_of(unit, tonumber(line) --[[@as integer]])
       end)
       :gsub("clua_header_(%d+)%.h:(%d+)", function(index, line)
-        return log.place_of(sources.headers[tonumber(index)] or "", tonumber(line) --[[@as integer]])
+        return log.place_of(
+          sources.headers[tonumber(index)] or "",
+          tonumber(line) --[[@as integer]]
+        )
       end)
   )
 end

@@ -16,7 +16,12 @@ local function check_kind(kind, where)
       return
     end
   end
-  check.fail("%s: unknown kind %s; the kinds are: %s", where, core.describe(kind), table.concat(KINDS, ", "))
+  check.fail(
+    "%s: unknown kind %s; the kinds are: %s",
+    where,
+    core.describe(kind),
+    table.concat(KINDS, ", ")
+  )
 end
 
 ---@param given table the option
@@ -30,7 +35,10 @@ function allow.from_option(given)
     check.options(entry, { kind = "string", at = "string" })
     check_kind(entry.kind, "option allow")
     if not (entry.at or ""):find "^.+:%d+$" then
-      check.fail('option allow: at must be a place such as "blur.cl:13", got %s', core.describe(entry.at))
+      check.fail(
+        'option allow: at must be a place such as "blur.cl:13", got %s',
+        core.describe(entry.at)
+      )
     end
     list[key] = { kind = entry.kind, at = entry.at }
   end
@@ -40,13 +48,14 @@ end
 --- Adds what the comments of a text allow.
 ---@param list clua.Allowance[]
 ---@param text string
----@param place_of fun(line: integer): string?
+---@param place_of fun(line: integer): string? nil for a line that does not count
 function allow.add_comments(list, text, place_of)
   local line, counted = 1, 1
   for position, kinds in text:gmatch "()clua:allow%s*%(([^)\n]*)%)" do
+    ---@cast position any
     line, counted = line + select(2, text:sub(counted, position):gsub("\n", "")), position
-    local place = place_of(line)
-    for kind in (kinds .. ","):gmatch "%s*(.-)%s*," do
+    local place = place_of(line) --[[@as string]]
+    for kind in (place and kinds .. "," or ""):gmatch "%s*(.-)%s*," do
       check_kind(kind, ("%s: clua:allow"):format(place))
       list[#list + 1] = { kind = kind, at = place }
     end

@@ -2,9 +2,11 @@
 ---
 --- The host writes the *plan*, and the twin writes the *work* memory, which starts as zeros. Both
 --- are lists of 64-bit words.
+local core = require "clua.core"
+
 local format = {}
 
----@type table<string, integer>
+---@type table<string, integer|string>
 format.numbers = {}
 
 --- Numbers the names from `first`.
@@ -48,6 +50,9 @@ format.entry, format.ENTRY_WORDS = enumerate("ENTRY_", 0, {
   "shadow", -- where its cells start in the work memory, or in a slot
   "first_cell", -- the cells that this run watches
   "cell_count",
+  "width", -- these three are of an image, whose layers count as its last axis
+  "height",
+  "depth",
 })
 
 --- The head of the work memory. Three records for each site follow it.
@@ -88,6 +93,7 @@ format.kind = enumerate("KIND_", 1, {
 format.flag = enumerate("FLAG_", 0, {
   "read_only",
   "local",
+  "unwritten", -- an image has such pixels
   "unclamped", -- these three are of a sampler
   "normalized",
   "linear",
@@ -101,6 +107,9 @@ format.numbers.FLAG_BITS = format.FLAG_BITS
 --- A site's faults are counted up to here.
 format.MOST_COUNTED = 1000000
 format.numbers.MOST_COUNTED = format.MOST_COUNTED
+
+format.POISON = ("I4"):unpack(core.poison)
+format.numbers.POISON = ("0x%xu"):format(format.POISON)
 
 format.TWIN_NAME = "clua__twin"
 

@@ -82,7 +82,8 @@ local function find_faults(trial)
   for run = 1, trial.layout.runs - 1 do
     trial:start(run, {})
     for _, finding in ipairs(trial:finish()) do
-      local is_new = finding.shelf == format.shelf.race and trial:region(finding.region).space == "global"
+      local is_new = finding.shelf == format.shelf.race
+        and trial:region(finding.region).space == "global"
       findings[#findings + 1] = is_new and finding or nil
     end
   end
@@ -91,7 +92,8 @@ local function find_faults(trial)
     shelves[finding.shelf] = true
   end
   local needs_inquest = shelves[format.shelf.suspect] and not shelves[format.shelf.race]
-  local guilty = needs_inquest and require("clua.sanitizer.unwritten").find_guilty(trial, findings) or {}
+  local guilty = needs_inquest and require("clua.sanitizer.unwritten").find_guilty(trial, findings)
+    or {}
   for _, finding in ipairs(findings) do
     if finding.shelf ~= format.shelf.suspect or guilty[finding.region] then
       faults[#faults + 1] = finding

@@ -1,10 +1,11 @@
 --- The memory that a twin runs on. The user's own is left as it was.
 local core = require "clua.core"
+local unwritten_images = require "clua.image.unwritten"
 
 local memories = {}
 
 --- A buffer argument, or an array of the option `svm`.
----@class clua.Member
+---@class clua.TrialArgument
 ---@field position? integer
 ---@field value clua.Array|clua.Buffer
 ---@field root lightuserdata
@@ -12,19 +13,20 @@ local memories = {}
 ---@field size integer
 ---@field writes boolean the kernel could
 ---@field is_read_only boolean
----@field memory clua.Memory
+---@field memory clua.TrialMemory
 ---@field skew integer its offset in that
+---@field region integer
 
 --- Members that overlap, or an image.
----@class clua.Memory
----@field members clua.Member[]
+---@class clua.TrialMemory
+---@field members clua.TrialArgument[]
 ---@field image? clua.Image
 ---@field size integer
 ---@field writes boolean
 ---@field is_shared? boolean other memory may hold its address, so the twin runs in it
----@field kept? clua.Buffer|clua.Image its contents before the launch, where they do not stay
----@field working? clua.Buffer|clua.Image nil while the twin can read the user's own
----@field owned (clua.Buffer|clua.Image)[]
+---@field kept? any a buffer or an image with its contents before the launch, where they do not stay
+---@field working? any the same that the twin runs on; nil while the twin can read the user's own
+---@field owned any[]
 local Memory = {}
 Memory.__index = Memory
 
@@ -71,7 +73,7 @@ function Memory:copy(queue)
 end
 
 ---@param queue clua.Queue
----@param target clua.Buffer|clua.Image
+---@param target any a buffer or an image
 function Memory:restore(queue, target)
   if self.image then
     (self.kept or self.image):copy(target, { queue = queue })
@@ -123,6 +125,16 @@ function Memory:read(queue)
   return event:bytes()
 end
 
+--- For an image, after `reset`.
+---@param queue clua.Queue
+---@return boolean
+function Memory:has_poison(queue)
+  if unwritten_images[self.image] and not core.replace_unwritten(self:read(queue), false, 0) then
+    unwritten_images[self.image] = nil
+  end
+  return unwritten_images[self.image] or false
+end
+
 ---@param queue clua.Queue
 function Memory:close(queue)
   if self.is_shared and self.kept then
@@ -137,34 +149,42 @@ function Memory:close(queue)
 end
 
 --- What the twin gets for a member, and the offset that it adds.
----@param member clua.Member
+---@param member clua.TrialArgument
 ---@return clua.Array|clua.Buffer
 ---@return integer
 function memories.argument_for(member)
   local memory = member.memory
   if memory.working and not memory.is_shared then
-    return memory.working --[[@as clua.Buffer]], member.skew
+    return memory.working, member.skew
   end
   local offset = core.placement(member.value).first
   if offset == 0 and not member.is_read_only then
     return member.value, 0
   end
   table.insert(memory.owned, core.whole_storage(member.value))
-  return memory.owned[#memory.owned] --[[@as clua.Buffer]], offset
+  return memory.owned[#memory.owned], offset
 end
 
 ---@param value clua.Array|clua.Buffer
 ---@param position? integer
 ---@param writes boolean
----@return clua.Member
+---@return clua.TrialArgument
 local function member_for(value, position, writes)
   local root, first, size, is_read_only = core.extent(value)
-  return { value = value, position = position, writes = writes, root = root, first = first, size = size, is_read_only = is_read_only }
+  return {
+    value = value,
+    position = position,
+    writes = writes,
+    root = root,
+    first = first,
+    size = size,
+    is_read_only = is_read_only,
+  }
 end
 
 --- Puts members that overlap into one memory.
----@param members clua.Member[]
----@param list clua.Memory[]
+---@param members clua.TrialArgument[]
+---@param list clua.TrialMemory[]
 local function join(members, list)
   local sorted, latest = { table.unpack(members) }, {}
   table.sort(sorted, function(a, b)
@@ -173,7 +193,8 @@ local function join(members, list)
   for _, member in ipairs(sorted) do
     local memory = latest[member.root]
     if not (memory and member.first < memory.start + memory.size) then
-      memory = { members = {}, owned = {}, start = member.first - member.first % ALIGNMENT, size = 0 }
+      memory =
+        { members = {}, owned = {}, start = member.first - member.first % ALIGNMENT, size = 0 }
       latest[member.root], list[#list + 1] = memory, setmetatable(memory, Memory)
     end
     table.insert(memory.members, member)
@@ -186,19 +207,22 @@ end
 
 --- The members, those of the option `svm` last, and the memories. An image's is at its position too.
 ---@param launch clua.SanitizedLaunch
----@return clua.Member[] members
----@return clua.Memory[] memories
----@return table<integer, clua.Memory> images
+---@return clua.TrialArgument[] members
+---@return clua.TrialMemory[] memories
+---@return table<integer, clua.TrialMemory> images
 function memories.of(launch)
   local members, list, images = {}, {}, {}
   for position, parameter in ipairs(launch.kernel.parameters) do
     local value = launch.arguments[position]
     if parameter.kind == "image" then
-      images[position] = setmetatable({ image = value, writes = parameter.writes, owned = {}, size = 0 }, Memory)
+      images[position] =
+        setmetatable({ image = value, writes = parameter.writes, owned = {}, size = 0 }, Memory)
       list[#list + 1] = images[position]
     elseif parameter.kind == "pointer" and value ~= core.fault_record then
       members[#members + 1] = member_for(value, position, parameter.writes)
-      members[#members].is_read_only = members[#members].is_read_only or launch.read_only[position] or false
+      members[#members].is_read_only = members[#members].is_read_only
+        or launch.read_only[position]
+        or false
     end
   end
   for _, array in ipairs(launch.range.svm or {}) do

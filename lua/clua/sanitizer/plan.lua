@@ -1,5 +1,4 @@
 --- Lays out the work memory of one launch, and writes the plan that tells the twin of it.
-local core = require "clua.core"
 local format = require "clua.sanitizer.format"
 local traits = require "clua.traits"
 
@@ -42,7 +41,7 @@ local function round_up(number, unit)
 end
 
 --- An array need not start on a multiple of its unit, and so may touch one more.
----@param region clua.Region
+---@param region clua.TwinRegion
 ---@param size integer
 ---@return integer
 local function cells_for(region, size)
@@ -57,7 +56,9 @@ end
 local function lay_out_stamp(layout, twin, range)
   local head, items, group = layout.head, product(range), product(range.group)
   local groups = twin.has_groups and group > 0 and items // group or items
-  head.local_bits = twin.has_groups and format.bits_of(group > 0 and group or math.min(items, twin.kernel.work_group_size)) or 0
+  head.local_bits = twin.has_groups
+      and format.bits_of(group > 0 and group or math.min(items, twin.kernel.work_group_size))
+    or 0
   local item_bits = head.local_bits + format.bits_of(groups - 1)
   local epoch_shift = twin.item_shift + item_bits + (twin.publishes and format.PHASE_BITS or 0)
   if epoch_shift > 64 - LEAST_EPOCH_BITS then
@@ -85,8 +86,13 @@ local function lay_out_slots(layout, twin, range, groups)
     end
   end
   head.slot_words = round_up(words, CACHE_LINE_WORDS)
-  local per_unit = known.is_cpu and 2 or math.min(GROUPS_PER_GPU_UNIT, 1 + ITEMS_PER_GPU_UNIT // math.max(product(range.group), 1))
-  head.slot_count = math.min(groups, known.compute_units * per_unit, 1 + MOST_SLOT_BYTES // (WORD * head.slot_words))
+  local per_unit = known.is_cpu and 2
+    or math.min(GROUPS_PER_GPU_UNIT, 1 + ITEMS_PER_GPU_UNIT // math.max(product(range.group), 1))
+  head.slot_count = math.min(
+    groups,
+    known.compute_units * per_unit,
+    1 + MOST_SLOT_BYTES // (WORD * head.slot_words)
+  )
   head.slots = round_up(layout.words, CACHE_LINE_WORDS)
   head.slots_of_groups = head.slots + head.slot_count * head.slot_words
   layout.words = head.slots_of_groups + (groups + 1) // 2
@@ -100,7 +106,10 @@ end
 local function room_for(layout, context, wanted)
   local function room()
     local free = (context.memory_limit - context:stats().bytes_in_use) // 2
-    return math.min(MOST_SHADOW, math.min(free, traits.of(context).max_allocation // 8 * 7) - WORD * layout.words)
+    return math.min(
+      MOST_SHADOW,
+      math.min(free, traits.of(context).max_allocation // 8 * 7) - WORD * layout.words
+    )
   end
   if room() < math.min(wanted, MOST_SHADOW) then
     collectgarbage()
@@ -111,24 +120,29 @@ end
 --- Members that overlap have the same cells.
 ---@param layout clua.Layout
 ---@param twin clua.Twin
----@param members clua.Member[]
+---@param members clua.TrialArgument[]
 local function lay_out_shadows(layout, twin, members)
   local words, bytes, firsts = 0, 0, {}
   for _, member in ipairs(members) do
     local memory, region = member.memory, twin.regions[member.position or #twin.regions]
     local cells = cells_for(region, memory.size)
     if not firsts[memory] then
-      firsts[memory], words, bytes = words, words + cells * (region.stride or 0), bytes + memory.size
+      firsts[memory], words, bytes =
+        words, words + cells * (region.stride or 0), bytes + memory.size
     end
     if cells > 0 then
       local entry = layout.entries[member.region]
-      table.insert(layout.windows, { entry = entry, first = firsts[memory], cells = cells, stride = region.stride })
+      table.insert(
+        layout.windows,
+        { entry = entry, first = firsts[memory], cells = cells, stride = region.stride }
+      )
     end
   end
   local room = room_for(layout, twin.kernel.context, WORD * words)
   local most = math.min(room, SHADOW_PER_BYTE * bytes + MEBIBYTE) // WORD
   if words > most * MOST_RUNS then
-    layout.limit = layout.limit or ("its shadow memory is over the limit of %d MiB"):format(MOST_RUNS * room // MEBIBYTE)
+    layout.limit = layout.limit
+      or ("its shadow memory is over the limit of %d MiB"):format(MOST_RUNS * room // MEBIBYTE)
   end
   if layout.limit or words == 0 then
     layout.windows = {}
@@ -144,11 +158,18 @@ end
 ---@param twin clua.Twin
 ---@param range table
 ---@param entries table<integer, table<string, integer>>
----@param members clua.Member[]
+---@param members clua.TrialArgument[]
 ---@return clua.Layout
 function plan.lay_out(twin, range, entries, members)
   local record_words = format.WORK_WORDS + (#twin.sites + 1) * format.SHELVES * format.RECORD_WORDS
-  local layout = { head = {}, entries = entries, record_words = record_words, words = record_words, windows = {}, runs = 1 }
+  local layout = {
+    head = {},
+    entries = entries,
+    record_words = record_words,
+    words = record_words,
+    windows = {},
+    runs = 1,
+  }
   local head = layout.head
   head.first_shared, head.region_count = twin.regions[#twin.regions].number, #entries + 1
   local groups = lay_out_stamp(layout, twin, range)
@@ -198,7 +219,7 @@ function plan.write(layout, run, fills)
   put(words, 0, format.plan, layout.head)
   for number = 0, #layout.entries do
     local entry = layout.entries[number]
-    entry.fill = fills[number] or core.poison_word
+    entry.fill = fills[number] or format.POISON
     put(words, format.PLAN_WORDS + number * format.ENTRY_WORDS, format.entry, entry)
   end
   for index, word in ipairs(words) do

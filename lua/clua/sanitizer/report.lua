@@ -7,7 +7,7 @@ local kind = format.kind
 local MOST_SHOWN = 10
 
 --- One fault. Those with the same key are merged.
----@alias clua.Description { place: string, text: string, key: string?, items: string?, hint: string? }
+---@alias clua.Description { place: string, text: string, key: string?, items: string?, hint: string?, count: integer? }
 
 ---@param count integer
 ---@param noun string
@@ -37,7 +37,8 @@ end
 ---@return string
 local function name_of(trial, number)
   local region = trial:region(number)
-  return region and region.is_shared and ("entry %d of svm"):format(number - region.number + 1) or ("'%s'"):format(region and region.name)
+  return region and region.is_shared and ("entry %d of svm"):format(number - region.number + 1)
+    or ("'%s'"):format(region and region.name)
 end
 
 --- "index 3", "indices 4 to 7", or bytes if the elements have no size.
@@ -78,12 +79,25 @@ local function describe_access(trial, finding)
   end
   local where = positions(finding.offset, finding.size, unit)
   if finding.kind == kind.misaligned then
-    return ("misaligned %s of %d bytes, at byte %d of %s"):format(deed, finding.size, finding.offset, name), key
+    return ("misaligned %s of %d bytes, at byte %d of %s"):format(
+      deed,
+      finding.size,
+      finding.offset,
+      name
+    ),
+      key
   elseif finding.kind == kind.read_only then
     return ("write to read-only memory, at %s of %s"):format(where, name), key
   end
   local length = counted(limit // (unit or 1), unit and "element" or "byte")
-  return ("out-of-bounds %s at %s of %s, which has %s in %s memory"):format(deed, where, name, length, region.space), key
+  return ("out-of-bounds %s at %s of %s, which has %s in %s memory"):format(
+    deed,
+    where,
+    name,
+    length,
+    region.space
+  ),
+    key
 end
 
 ---@param trial clua.Trial
@@ -91,21 +105,14 @@ end
 ---@return string text
 ---@return string key
 local function describe_pixel(trial, finding)
-  local function lanes(pair, third)
-    local values = { ("i4i4"):unpack(("i8"):pack(pair)) }
-    values[3] = third
-    return values
-  end
-  local z, depth = ("i4i4"):unpack(("i8"):pack(finding.size))
-  local at, size = lanes(finding.offset, z), lanes(finding.other, depth)
-  local image = trial:memory_of(finding.region)
-  local count = image and tonumber(image.image.kind:sub(1, 1)) + (image.image.kind:find "array" and 1 or 0) or 3
-  local name = image and "the image " .. name_of(trial, finding.region) or "an image"
-  return ("out-of-bounds %s at (%s) of %s, which is %s"):format(
+  local entry, memory = trial.layout.entries[finding.region], trial:memory_of(finding.region)
+  local form, name = memory and memory.image.kind or "3d", name_of(trial, finding.region)
+  local count = tonumber(form:sub(1, 1)) + (form:find "array" and 1 or 0)
+  return ("out-of-bounds %s at (%s) of the image %s, which is %s"):format(
     finding.site.deed,
-    table.concat(at, ", ", 1, count),
+    table.concat({ finding.other, finding.offset, finding.size }, ", ", 1, count),
     name,
-    table.concat(size, " x ", 1, count)
+    table.concat({ entry.width, entry.height, entry.depth }, " x ", 1, count)
   ),
     finding.site.deed .. name
 end
@@ -122,7 +129,10 @@ end
 local function fence_hint(trial, space)
   for _, site in ipairs(trial.twin.sites) do
     if site["lacks_" .. space .. "_fence"] then
-      return ("the barrier at %s has no CLK_%s_MEM_FENCE"):format(site.place, space == "local" and "LOCAL" or "GLOBAL")
+      return ("the barrier at %s has no CLK_%s_MEM_FENCE"):format(
+        site.place,
+        space == "local" and "LOCAL" or "GLOBAL"
+      )
     end
   end
 end
@@ -131,12 +141,17 @@ end
 ---@param finding clua.Finding
 ---@return clua.Description
 local function describe_race(trial, finding)
-  local twin, head, region = trial.twin, trial.layout.head, trial:region(finding.region) --[[@as clua.Region]]
+  local twin, head, region = trial.twin, trial.layout.head, trial:region(finding.region) --[[@as clua.TwinRegion]]
   local function side(stamp, deed, shift)
     local line = stamp >> format.FLAG_BITS + shift & (1 << twin.line_bits) - 1
     local number = (stamp & head.item_mask) >> twin.item_shift
-    local is_copy = twin.has_groups and number & (1 << head.local_bits) - 1 >= trial.group[1] * trial.group[2] * trial.group[3]
-    return { deed = deed, place = twin.lines[line], item = is_copy and "an asynchronous copy" or "item " .. item_id(trial, number) }
+    local is_copy = twin.has_groups
+      and number & (1 << head.local_bits) - 1 >= trial.group[1] * trial.group[2] * trial.group[3]
+    return {
+      deed = deed,
+      place = twin.lines[line],
+      item = is_copy and "an asynchronous copy" or "item " .. item_id(trial, number),
+    }
   end
   local deeds = RACES[finding.kind]
   local own, other = side(finding.item, deeds[1], 0), side(finding.other, deeds[2], 0)
@@ -149,7 +164,10 @@ local function describe_race(trial, finding)
     other.item = "another"
   end
   local items = own.item .. " and " .. other.item
-  if own.deed == other.deed and other.place < own.place or own.deed ~= other.deed and (own.deed == "read" or other.deed == "write") then
+  if
+    own.deed == other.deed and other.place < own.place
+    or own.deed ~= other.deed and (own.deed == "read" or other.deed == "write")
+  then
     own, other = other, own
     items = own.item ~= "another" and own.item .. " and " .. other.item or items
   end
@@ -160,7 +178,11 @@ local function describe_race(trial, finding)
     text = ("data race in %s memory: %s at %s of %s, against %s %s at %s"):format(
       region.space,
       own.deed,
-      positions(finding.offset - (trial.layout.entries[finding.region].skew or 0), 1, region.element_size),
+      positions(
+        finding.offset - (trial.layout.entries[finding.region].skew or 0),
+        1,
+        region.element_size
+      ),
       name,
       other.deed == "atomic" and "an" or "a",
       other.deed,
@@ -189,7 +211,7 @@ end
 ---@param finding clua.Finding
 ---@return string
 local function describe_unwritten(trial, finding)
-  local region = trial:region(finding.region) --[[@as clua.Region]]
+  local region = trial:region(finding.region) --[[@as clua.TwinRegion]]
   if region.is_division then
     return "integer division by zero, which changes a result"
   end
@@ -208,9 +230,11 @@ local function describe(trial, finding)
   if RACES[finding.kind] then
     return describe_race(trial, finding)
   end
-  local description = { place = finding.site.place, items = "item " .. item_id(trial, finding.item) }
+  local description =
+    { place = finding.site.place, items = "item " .. item_id(trial, finding.item) }
   if finding.kind == kind.unwritten then
-    description.text, description.key = describe_unwritten(trial, finding), "unwritten " .. finding.region
+    description.text, description.key =
+      describe_unwritten(trial, finding), "unwritten " .. finding.region
   elseif finding.kind == kind.barrier or finding.kind == kind.branch then
     description.text = describe_barrier(trial, finding)
   elseif finding.kind == kind.outside_image then
@@ -232,18 +256,27 @@ function report.write(trial, findings)
     if not by_key[key] then
       faults[#faults + 1], by_key[key], fault.count = fault, fault, 0
     end
-    by_key[key].count = by_key[key].count + (finding.shelf == format.shelf.suspect and 0 or finding.count)
+    by_key[key].count = by_key[key].count
+      + (finding.shelf == format.shelf.suspect and 0 or finding.count)
   end
-  local lines = { ("kernel '%s' has %s:"):format(trial.launch.kernel.name, counted(#faults, "fault")) }
+  local lines =
+    { ("kernel '%s' has %s:"):format(trial.launch.kernel.name, counted(#faults, "fault")) }
   for index = 1, math.min(#faults, MOST_SHOWN) do
     local fault = faults[index]
     local details = { fault.items }
     if fault.count > 1 then
       local is_cut = fault.count >= format.MOST_COUNTED
-      details[#details + 1] = ("%s%d more like it"):format(is_cut and "over " or "", is_cut and format.MOST_COUNTED - 1 or fault.count - 1)
+      details[#details + 1] = ("%s%d more like it"):format(
+        is_cut and "over " or "",
+        is_cut and format.MOST_COUNTED - 1 or fault.count - 1
+      )
     end
     details[#details + 1] = fault.hint
-    lines[#lines + 1] = ("  %s: %s\n    %s"):format(fault.place, fault.text, table.concat(details, "; "))
+    lines[#lines + 1] = ("  %s: %s\n    %s"):format(
+      fault.place,
+      fault.text,
+      table.concat(details, "; ")
+    )
   end
   if #faults > MOST_SHOWN then
     lines[#lines + 1] = ("  and %d more"):format(#faults - MOST_SHOWN)

@@ -19,9 +19,9 @@ local plan = require "clua.sanitizer.plan"
 ---@class clua.Trial
 ---@field launch clua.SanitizedLaunch
 ---@field queue clua.Queue
----@field members clua.Member[]
----@field memories clua.Memory[]
----@field images table<integer, clua.Memory>
+---@field members clua.TrialArgument[]
+---@field memories clua.TrialMemory[]
+---@field images table<integer, clua.TrialMemory>
 ---@field twin clua.Twin
 ---@field layout clua.Layout
 ---@field buffers { plan: clua.Buffer?, work: clua.Buffer?, faults: clua.Buffer? }
@@ -36,7 +36,8 @@ local FAULT_RECORD_BYTES = 128
 ---@param launch clua.SanitizedLaunch
 ---@return clua.Trial
 function Trial.new(launch)
-  local self = { launch = launch, queue = launch.range.queue or launch.kernel.context.queue, buffers = {} }
+  local self =
+    { launch = launch, queue = launch.range.queue or launch.kernel.context.queue, buffers = {} }
   self.members, self.memories, self.images = memories.of(launch)
   return setmetatable(self, Trial)
 end
@@ -102,6 +103,16 @@ function Trial:describe_regions()
       entries[region.number].size = FAULT_RECORD_BYTES
     end
   end
+  for position, memory in pairs(self.images) do
+    local entry, image = entries[regions[position].number], assert(memory.image)
+    local dimensions = tonumber(image.kind:sub(1, 1))
+    entry.width, entry.height = image.width, dimensions > 1 and image.height or image.layers
+    entry.depth = dimensions > 2 and image.depth or dimensions > 1 and image.layers or 1
+    entry.flags = bits_of {
+      unwritten = kernel.parameters[position].access ~= "write_only"
+        and memory:has_poison(self.queue),
+    }
+  end
   for _, member in ipairs(self.members) do
     member.region = member.position and regions[member.position].number or #entries + 1
     entries[member.region] = {
@@ -124,7 +135,8 @@ function Trial:arguments()
   end
   for _, member in ipairs(self.members) do
     if member.position then
-      arguments[member.position], self.layout.entries[member.region].offset = memories.argument_for(member)
+      arguments[member.position], self.layout.entries[member.region].offset =
+        memories.argument_for(member)
     end
   end
   if arguments[count] == core.fault_record then
@@ -138,7 +150,7 @@ end
 --- What a run has in the place of poison.
 ---@class clua.Variation
 ---@field fills? table<integer, integer> by region
----@field contents? table<clua.Memory, string>
+---@field contents? table<clua.TrialMemory, string>
 
 --- Queues one run. It raises if the device has no room for that.
 ---@param run integer from 0
@@ -196,7 +208,7 @@ function Trial:finish()
     for shelf = 0, format.SHELVES - 1 do
       local first = format.WORK_WORDS + (number * format.SHELVES + shelf) * format.RECORD_WORDS
       if ("i8"):unpack(bytes, 8 * (first + format.record.count) + 1) ~= 0 then
-        local finding = unpack_words(bytes, first, format.record)
+        local finding = unpack_words(bytes, first, format.record) --[[@as clua.Finding]]
         finding.site, finding.shelf = site, shelf
         findings[#findings + 1] = finding
       end
@@ -207,7 +219,7 @@ end
 
 --- The memory that a region stands for, if it is an argument's.
 ---@param region integer
----@return clua.Memory?
+---@return clua.TrialMemory?
 function Trial:memory_of(region)
   for _, member in ipairs(self.members) do
     if member.region == region then
@@ -219,7 +231,7 @@ end
 
 --- A region of shared virtual memory that no parameter stands for is described by the last.
 ---@param number integer
----@return clua.Region?
+---@return clua.TwinRegion?
 function Trial:region(number)
   local regions = self.twin.regions
   return regions[math.min(number - format.FIRST_REGION + 1, #regions)]

@@ -57,8 +57,12 @@ end
 ---@param allowed clua.Allowance[]
 ---@return clua.TwinSource
 local function write(context, program, request, allowed)
-  request.traits, request.allows = traits.of(context), require("clua.sanitizer.allow").test_of(allowed)
-  return require("clua.instrument.twin").write(require("clua.instrument.clang").read(context, program), request)
+  request.traits, request.allows =
+    traits.of(context), require("clua.sanitizer.allow").test_of(allowed)
+  return require("clua.instrument.twin").write(
+    require("clua.instrument.clang").read(context, program),
+    request
+  )
 end
 
 ---@param context clua.Context
@@ -108,7 +112,8 @@ local function build_twin(kernel, source)
     name = kernel.name,
     signature = kernel.signature,
     parameters = parameters,
-    private_bytes = private_bytes and private_bytes + (source.has_groups and source.private_bytes or 0),
+    private_bytes = private_bytes
+      and private_bytes + (source.has_groups and source.private_bytes or 0),
   })
   twin.units = nil
   return twin
@@ -123,11 +128,16 @@ local known = setmetatable({}, { __mode = "k" })
 ---@param group? integer[]
 ---@return clua.Twin|string
 local function find(kernel, aliases, group)
-  local variant = ("%s %s %s"):format(table.concat(aliases, ","), aliases.shared, table.concat(group or {}, ","))
+  local variant = ("%s %s %s"):format(
+    table.concat(aliases, ","),
+    aliases.shared,
+    table.concat(group or {}, ",")
+  )
   known[kernel] = known[kernel] or {}
   if not known[kernel][variant] then
     local program = programs.sources_of(kernel.program)
-    local request, allowed = { name = kernel.name, aliases = aliases, group = group }, allowances_of(program)
+    local request, allowed =
+      { name = kernel.name, aliases = aliases, group = group }, allowances_of(program)
     known[kernel][variant] = select(
       2,
       pcall(function()

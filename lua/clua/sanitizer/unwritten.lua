@@ -13,18 +13,18 @@ local OTHER_WORDS = { 0, 0xFE0A825A, 0x7E5B3C96 }
 local ROUNDS_AGAINST_CHANCE = 12
 
 --- What a run started with and left, in each memory that it can write, and its faults.
----@alias clua.Outcome { faults: string, [clua.Memory]: string }
+---@alias clua.RunOutcome { faults: string, [clua.TrialMemory]: string }
 
 ---@class clua.Inquest
 ---@field trial clua.Trial
----@field first clua.Outcome of the run with poison
----@field initial table<clua.Memory, string>
+---@field first clua.RunOutcome of the run with poison
+---@field initial table<clua.TrialMemory, string>
 local Inquest = {}
 Inquest.__index = Inquest
 
 ---@param trial clua.Trial
 ---@param findings clua.Finding[] of the latest run
----@return clua.Outcome
+---@return clua.RunOutcome
 local function outcome_of(trial, findings)
   local outcome, faults = {}, {}
   for _, finding in ipairs(findings) do
@@ -40,13 +40,13 @@ local function outcome_of(trial, findings)
 end
 
 ---@param variation clua.Variation
----@return clua.Outcome
+---@return clua.RunOutcome
 function Inquest:run(variation)
   self.trial:start(0, variation)
   return outcome_of(self.trial, self.trial:finish())
 end
 
----@param memory clua.Memory
+---@param memory clua.TrialMemory
 ---@return string
 function Inquest:initial_contents(memory)
   if not self.initial[memory] then
@@ -57,7 +57,7 @@ function Inquest:initial_contents(memory)
 end
 
 --- The parts of the outcome that are not as in the first run.
----@param other clua.Outcome
+---@param other clua.RunOutcome
 ---@param variation clua.Variation
 ---@return table<any, true>
 function Inquest:differences(other, variation)
@@ -65,7 +65,9 @@ function Inquest:differences(other, variation)
   for part, result in pairs(self.first) do
     local varied = variation.contents and variation.contents[part]
     if other[part] and other[part] ~= result then
-      found[part] = not varied or core.outcomes_differ(self.initial[part], result, varied, other[part]) or nil
+      found[part] = not varied
+        or core.outcomes_differ(self.initial[part], result, varied, other[part])
+        or nil
     end
   end
   return found
@@ -82,7 +84,8 @@ function Inquest:matters(variation)
     end
     local first_again, other_again = self:run {}, self:run(variation)
     for part in pairs(parts) do
-      parts[part] = first_again[part] == self.first[part] and other_again[part] == other[part] or nil
+      parts[part] = first_again[part] == self.first[part] and other_again[part] == other[part]
+        or nil
     end
   end
   return next(parts) ~= nil
@@ -105,10 +108,11 @@ function Inquest:fills_matter(regions)
 end
 
 ---@param region integer
----@param memory clua.Memory
+---@param memory clua.TrialMemory
 ---@return boolean
 function Inquest:contents_matter(region, memory)
-  local holds_floats = memory.image and memory.image.type == "float" or self.trial:region(region).holds_floats
+  local holds_floats = memory.image and memory.image.type == "float"
+    or self.trial:region(region).holds_floats
   for _, word in ipairs(OTHER_WORDS) do
     local contents = core.replace_unwritten(self:initial_contents(memory), holds_floats, word)
     if not contents then
@@ -125,7 +129,8 @@ end
 ---@param findings clua.Finding[] of that run
 ---@return table<integer, boolean>
 function unwritten.find_guilty(trial, findings)
-  local inquest = setmetatable({ trial = trial, first = outcome_of(trial, findings), initial = {} }, Inquest)
+  local inquest =
+    setmetatable({ trial = trial, first = outcome_of(trial, findings), initial = {} }, Inquest)
   local guilty, filled = {}, {}
   for _, finding in ipairs(findings) do
     local region, memory = finding.region, trial:memory_of(finding.region)

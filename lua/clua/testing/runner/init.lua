@@ -253,7 +253,7 @@ function runner.run(settings, arguments)
     end
   end)
   if settings.in_process then
-    prepare_process({})
+    prepare_process {}
   end
   _G.arg, _G.cl = arguments, require "clua"
   require "busted.runner" { standalone = false }
