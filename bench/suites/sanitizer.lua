@@ -26,6 +26,7 @@ end
 local simulated = {}
 if core.stat(OCLGRIND) then
   local settings = "OCLGRIND_DATA_RACES=1 OCLGRIND_UNINITIALIZED=1 OCLGRIND_LOG=/dev/null"
+    .. " OCLGRIND_BUILD_OPTIONS='-cl-opt-disable -Dalways_inline='"
   simulated = harness.read_times(
     ("OCL_ICD_VENDORS=%s CLUA_DEVICE=oclgrind %s %s bench/peers/oclgrind.lua %d"):format(
       OCLGRIND,

@@ -75,7 +75,11 @@ CLUA__INLINE ulong clua__next_epoch(clua__self self, ulong stamp) {
 CLUA__INLINE void clua__barrier(clua__self self, uint site, uint path, uint fences) {
     clua__meet(self, site, path);
     clua__share_fences(self);
+#if CLUA__MAY_PART && CLUA__HAS_WARPS // the usual barrier hangs if the items of a warp have parted
+    __asm__ volatile("barrier.sync 0;" ::: "memory");
+#else
     barrier(CLUA__BOTH_FENCES);
+#endif
     if (fences & CLK_LOCAL_MEM_FENCE) self->local_stamp = clua__next_epoch(self, self->local_stamp);
     if (fences & CLK_GLOBAL_MEM_FENCE)
         self->global_stamp = clua__next_epoch(self, self->global_stamp);

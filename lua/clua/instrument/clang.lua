@@ -163,9 +163,10 @@ local function read_unit(text, arguments)
   return unit
 end
 
---- Errors in newer versions of clang, which the driver has let pass.
+--- What the driver has let pass: `asm`, and the errors of newer versions of clang.
 local LENIENCE = {
   "-w",
+  "-fgnu-keywords",
   "-Wno-int-conversion",
   "-Wno-implicit-int",
   "-Wno-incompatible-pointer-types",

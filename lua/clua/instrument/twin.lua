@@ -295,6 +295,7 @@ local function write_header(rewriter, source)
     MAY_PART = facts.may_part,
     PUBLISHES = source.publishes,
     JOINS_SUB_GROUPS = facts.joins_sub_groups or false,
+    HAS_WARPS = traits.has_warps,
     IS_CPU = traits.is_cpu,
     HAS_LONG_ATOMICS = traits.has_long_atomics,
     RUNS_ITEMS_IN_TURN = traits.runs_items_in_turn,

@@ -74,7 +74,7 @@ end
 local function load_or_write(context, program, request, allowed, variant)
   local known, key = traits.of(context), cache.folder() and build.key(context, program)
   local parts = { key or "", hash_of_writer(), request.name, variant }
-  for _, trait in ipairs { "is_cpu", "has_long_atomics", "runs_items_in_turn" } do
+  for _, trait in ipairs { "is_cpu", "has_warps", "has_long_atomics", "runs_items_in_turn" } do
     parts[#parts + 1] = tostring(known[trait])
   end
   for _, each in ipairs(allowed) do
