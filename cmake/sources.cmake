@@ -68,11 +68,16 @@ list_files(clua_lua_files lua/clua/compiler
   functions.lua geometry.lua helpers.lua init.lua inputs.lua integers.lua kernel.lua lexer.lua
   library.lua limits.lua loops.lua mathematics.lua parser.lua precision.lua scope.lua source.lua
   spans.lua statements.lua storage.lua ufunc.lua unit.lua values.lua variables.lua work_items.lua)
+list_files(clua_lua_files lua/clua/coverage
+  init.lua report.lua)
+list_files(clua_lua_files lua/clua/func
+  call.lua caller.lua init.lua)
 list_files(clua_lua_files lua/clua/image
   init.lua png.lua unwritten.lua)
 list_files(clua_lua_files lua/clua/instrument
   accesses.lua atomics.lua built_ins.lua clang.lua declarations.lua expressions.lua functions.lua
-  groups.lua images.lua pointers.lua predefined.lua rewriter.lua shadows.lua statements.lua syntax.lua twin.lua)
+  groups.lua images.lua pointers.lua points.lua predefined.lua rewriter.lua shadows.lua
+  signatures.lua statements.lua stored.lua syntax.lua twin.lua)
 list_files(clua_lua_files lua/clua/launch
   modes.lua ranges.lua run.lua tables.lua views.lua)
 list_files(clua_lua_files lua/clua/measure
@@ -91,6 +96,8 @@ list_files(clua_lua_files lua/clua/spread
 list_files(clua_lua_files lua/clua/testing
   busted.lua capture.lua cases.lua compare.lua copies.lua differential.lua features.lua
   generate.lua property.lua settle.lua shrink.lua snapshot.lua tail_calls.lua)
+list_files(clua_lua_files lua/clua/testing
+  single_functions.lua)
 list_files(clua_lua_files lua/clua/testing/reports
   json.lua junit.lua results.lua tap.lua text.lua)
 list_files(clua_lua_files lua/clua/testing/runner

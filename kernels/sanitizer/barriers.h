@@ -41,10 +41,14 @@ CLUA__INLINE void clua__begin_group(clua__self self) {
         self->slot = self->work + plan[CLUA__PLAN_SLOTS] + *chosen * plan[CLUA__PLAN_SLOT_WORDS];
 }
 
-CLUA__RARE void clua__part(global ulong *work, uint site, uint kind, ulong item, ulong other,
-                           uint barriers) {
-    ((clua__words)work)[CLUA__WORK_STOP] = 1;
-    clua__record(work, site, CLUA__SHELF_ACCESS, kind, 0, item, other, barriers, 0);
+// Only the first parting counts. It ends all loops with barriers, which makes more.
+CLUA__RARE void clua__part(global ulong *work, uint site, uint kind, ulong item, ulong other) {
+    if (atomic_xchg((volatile global uint *)(work + CLUA__WORK_STOP), 1)) return;
+    clua__record(work, site, CLUA__SHELF_ACCESS, kind, 0, item, other, 0, 0);
+}
+
+CLUA__INLINE bool clua__has_parted(clua__self self) {
+    return ((clua__words)self->work)[CLUA__WORK_STOP];
 }
 
 // A meeting is a count of barriers, a hash of the calls and rounds that led here, and a site, which
@@ -57,7 +61,7 @@ CLUA__RARE void clua__arrive(global ulong *work, clua__words meeting, ulong mine
     }
     if (seen == mine || seen >> 40 != mine >> 40 || !seen) return;
     uint site = mine & 0xFFFFFF, other = seen & 0xFFFFFF;
-    clua__part(work, site ? site : other, CLUA__KIND_BARRIER, item, site ? other : 0, mine >> 40);
+    clua__part(work, site ? site : other, CLUA__KIND_BARRIER, item, site ? other : 0);
 }
 
 CLUA__INLINE void clua__meet(clua__self self, uint site, uint path) {
@@ -90,7 +94,7 @@ CLUA__INLINE void clua__barrier(clua__self self, uint site, uint path, uint fenc
 // that variable too, or the compiler could tell that a way is never open, and drop all its code.
 CLUA__INLINE void clua__check_way(clua__self self, bool is_wished, uint site, uint branch) {
     if (CLUA__UNLIKELY(!is_wished))
-        clua__part(self->work, site, CLUA__KIND_BRANCH, self->item, branch, self->barriers + 1);
+        clua__part(self->work, site, CLUA__KIND_BRANCH, self->item, branch);
 }
 
 CLUA__INLINE void clua__end_group(clua__self self) {

@@ -34,7 +34,10 @@ CLUA__INLINE bool clua__check_sample(clua__self self, uint site, uint region, ui
     return clua__check_pixel(self, site, region, pixel);
 }
 
-CLUA__INLINE void clua__suspect_pixel(clua__self self, uint site, uint region, bool is_poison) {
+// Filtering, and conversion from half, keep poison a NaN.
+CLUA__INLINE void clua__suspect_pixel(clua__self self, uint site, uint region, uint4 bits,
+                                      bool is_float) {
+    bool is_poison = any(is_float ? (bits & 0x7FFFFFFF) > 0x7F800000 : bits == CLUA__POISON);
     if (CLUA__UNLIKELY(is_poison || clua__has_flag(self->plan, region, CLUA__FLAG_UNWRITTEN)))
         clua__suspect(self, site, region, -1);
 }

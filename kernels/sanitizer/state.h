@@ -32,7 +32,8 @@ typedef struct {
     ulong stored; // a bit for each cell that the item wrote, modulo 64
     uint faults, barriers;
     bool has_acquired;
-    clua__bounds result; // of the pointer that a function has just returned
+    uint reached[CLUA__POINT_WORDS + 1]; // a bit for each point that coverage counts
+    clua__bounds result;                 // of the pointer that a function has just returned
   private
     clua__bounds *listed;             // all that a lost pointer may point into
     local void *arrays[CLUA__ARRAYS]; // the kernel's own local memory
@@ -85,6 +86,19 @@ CLUA__INLINE void clua__begin(clua__self self, clua__plan plan, global ulong *wo
     self->stored = 0;
     self->faults = self->barriers = 0;
     self->has_acquired = false;
+#pragma unroll
+    for (uint i = 0; i < CLUA__POINT_WORDS; i++) self->reached[i] = 0;
+}
+
+CLUA__INLINE void clua__reach(clua__self self, uint point) {
+    self->reached[point / 32] |= 1u << point % 32;
+}
+
+CLUA__INLINE void clua__report_points(clua__self self) {
+    global uint *all = (global uint *)(self->work + self->plan[CLUA__PLAN_POINTS]);
+#pragma unroll
+    for (uint i = 0; i < CLUA__POINT_WORDS; i++)
+        if (CLUA__UNLIKELY(self->reached[i] & ~all[i])) atomic_or(all + i, self->reached[i]);
 }
 
 // The first item to come describes the fault, and the others only count.

@@ -16,6 +16,8 @@ local OPTIONAL = {
   "locales",
   "clang",
   "xmllint",
+  "lcov",
+  "clblast",
   "only root",
 }
 

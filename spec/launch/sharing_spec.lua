@@ -192,7 +192,8 @@ for _, mode in ipairs { "checked", "unchecked" } do
       fails(function()
         program.both(1, copied, y[{ { 2, 3 } }])
       end, "argument 1", "the kernel wrote to this reshaped array")
-      assert.same({ 0, 10, 0 }, y:totable())
+      -- The sanitizer stops the launch before it has written anything.
+      assert.same({ 0, cl.checked() and 0 or 10, 0 }, y:totable())
     end)
 
     it("OpenCL's own sub-buffers overlap as their bytes do", function()

@@ -19,6 +19,15 @@ kernel void speak(int n) { for (int i = 1; i <= n; i++) printf("%d;", i); }
 describe("checked mode", function()
   local program = cl.program(SOURCE)
 
+  -- These specs are of the guard zones, which the sanitizer would come before.
+  local sanitizes
+  before_each(function()
+    sanitizes = core.sanitizes(false)
+  end)
+  after_each(function()
+    core.sanitizes(sanitizes)
+  end)
+
   it("is on under clua test, and a spec may turn it off", function()
     assert.is_true(cl.checked(false))
     assert.is_false(cl.checked())

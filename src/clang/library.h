@@ -83,6 +83,7 @@ typedef int ClangFieldVisitor(ClangCursor field, void *data);
     X(ClangType, getCursorType, ClangCursor)                                                       \
     X(ClangType, getCanonicalType, ClangType)                                                      \
     X(ClangString, getTypeKindSpelling, int)                                                       \
+    X(ClangString, getTypeSpelling, ClangType)                                                     \
     X(ClangType, getPointeeType, ClangType)                                                        \
     X(ClangType, getElementType, ClangType)                                                        \
     X(ClangType, getResultType, ClangType)                                                         \

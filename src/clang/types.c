@@ -84,6 +84,8 @@ void clang_push_type(lua_State *L, const Clang *clang, ClangType type, int known
     if (!canonical.kind) return;
     unsigned space = clang->getAddressSpace(canonical);
     set_string(L, "space", space < COUNT_OF(spaces) ? spaces[space] : NULL);
+    clang_push_string(L, clang, clang->getTypeSpelling(canonical));
+    lua_setfield(L, -2, "spelling");
     set_flag(L, "is_const", clang->isConstQualifiedType(canonical));
     set_flag(L, "is_volatile", clang->isVolatileQualifiedType(canonical));
     set_part(L, clang, "result", clang->getResultType(canonical), known);

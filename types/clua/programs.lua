@@ -62,6 +62,11 @@ local Program = {}
 ---@return clua.Kernel
 function Program:kernel(name) end
 
+--- Any function of the program, as a Lua function. Arrays map it over their elements.
+---@param name string
+---@return function
+function Program:func(name) end
+
 --- The names of the kernels, sorted.
 ---@return string[]
 function Program:kernels() end

@@ -27,7 +27,7 @@ function cl.allclose(expected, actual, options) end
 function cl.agree(reference, candidate, options) end
 
 --- Runs a kernel on seeded inputs made from its signature, and shrinks the first that fails.
----@param kernel clua.Kernel
+---@param kernel clua.Kernel|function
 ---@param options? clua.PropertyOptions
 ---@return boolean
 ---@return string

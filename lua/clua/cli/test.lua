@@ -18,6 +18,10 @@ Runs busted specs in checked mode, in worker processes that survive a crashing k
   --devices all|A,B      run on each of these devices
   --remote HOST:PORT,... use the devices of these PoCL servers
   --update-snapshots     write the snapshots that are missing or differ
+  --kernel-coverage[=FILE]
+                         print what the kernels reached, and write it for lcov (kernels.info)
+  --min-kernel-coverage PERCENT
+                         the same, and fail if they reached fewer of their lines
   --no-check             leave checked mode off
   --in-process           use no workers, as for a debugger
 
@@ -26,6 +30,7 @@ busted's options follow.
 ]]
 
 local DEFAULT_TIMEOUT, MOST_JOBS = 300, 256
+local COVERAGE_FILE = "kernels.info"
 
 ---@param name string
 ---@param value any
@@ -50,6 +55,23 @@ local OPTIONS = {
   ["--update-snapshots"] = {
     apply = function()
       core.set_environment("CLUA_UPDATE_SNAPSHOTS", "1")
+    end,
+  },
+  ["--kernel-coverage"] = {
+    takes_value = "attached",
+    apply = function(settings, path)
+      settings.coverage_file = path or COVERAGE_FILE
+      return path == "" and "needs a file's name after the =" or nil
+    end,
+  },
+  ["--min-kernel-coverage"] = {
+    takes_value = true,
+    apply = function(settings, text)
+      settings.least_coverage = tonumber((text:gsub("%%$", ""))) or -1
+      settings.coverage_file = settings.coverage_file or COVERAGE_FILE
+      if settings.least_coverage < 0 or settings.least_coverage > 100 then
+        return ("needs a percentage from 0 to 100, got '%s'"):format(text)
+      end
     end,
   },
   ["--devices"] = {
@@ -86,6 +108,8 @@ local function find_conflict(settings)
     return "--in-process cannot go with -j, --devices or --timeout, which need workers"
   elseif tally.choice == "required" and not settings.checked then
     return "--sanitize cannot go with --no-check: the sanitizer is part of checked mode"
+  elseif settings.coverage_file and (tally.choice == "off" or not settings.checked) then
+    return "coverage cannot go with --no-sanitize or --no-check: the sanitizer counts it"
   end
 end
 

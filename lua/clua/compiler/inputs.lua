@@ -45,6 +45,7 @@ local MOST_CONSTANT_BYTES = 16384
 ---@return clua.Input
 function inputs.add(unit, label, suffix, input)
   input.name = Scope.unique(unit.names, label, suffix)
+  unit.labels[input.name] = label
   unit.inputs[#unit.inputs + 1] = input
   return input
 end

@@ -60,6 +60,7 @@ end
 ---@return string name in C
 local function program_text(kernel, unit)
   local name, needs = Scope.unique(unit.entry.names, kernel.name, "_"), unit.entry.needs
+  unit.labels[name] = kernel.name
   local declarations = units.declarations(unit)
   if unit.faults then
     table.insert(declarations, faults.PARAMETER)
@@ -113,6 +114,7 @@ local function build(unit, text, name)
     local kernel = context
       :program({ source = text, options = options, allow = allowances_of(unit) })
       :kernel(name)
+    require("clua.program").sources_of(kernel.program).labels = unit.labels
     known = known.count < MOST_KEPT and known or { count = 0 }
     known[text], known.count, built[context] = kernel, known.count + 1, known
   end

@@ -45,6 +45,7 @@ local MOST_ATTEMPTS = 64
 ---@field literals table<clua.Node, clua.Value>
 ---@field active function[] the functions being compiled, outermost first
 ---@field definitions table<clua.Definition, true> of all that have been compiled
+---@field labels table<string, string> what Lua calls the names in C
 ---@field instances table<string, clua.Instance>
 ---@field instance_count integer
 ---@field bounds clua.BoundPool
@@ -77,6 +78,7 @@ local function start(request)
     literals = {},
     active = {},
     definitions = {},
+    labels = {},
     instances = {},
     instance_count = 0,
     bounds = bounds.new_pool(request.range),

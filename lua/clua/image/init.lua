@@ -83,6 +83,27 @@ local function find_format(context, model)
   )
 end
 
+local PIXELS_AT_ONCE = 1 << 15
+
+--- Writes a few rows at a time, which takes little memory. Four are always whole words.
+---@param image clua.Image
+---@return clua.Image
+local function poisoned(image)
+  local shape, sizes = image.shape, sizes_of(image.kind)
+  local length, pixels_per_row, origin = shape[1], 1, {}
+  for axis, name in ipairs(sizes) do
+    origin[axis], pixels_per_row = 1, pixels_per_row * (axis < #sizes and image[name] or 1)
+  end
+  local step = 4 * (PIXELS_AT_ONCE // (4 * pixels_per_row) + 1)
+  for first = 1, length, step do
+    origin[#sizes], shape[1] = first, math.min(step, length - first + 1)
+    local poison <close> = image.context:empty(shape, image.type)
+    image:write(poison, { origin = origin })
+  end
+  require("clua.image.unwritten")[image] = true
+  return image
+end
+
 ---@param context clua.Context
 ---@param options table
 ---@return clua.Image
@@ -111,9 +132,7 @@ local function from_sizes(context, options)
   if not core.checked() then
     return image:fill(0)
   end
-  local poison <close> = context:empty(image.shape, image.type)
-  require("clua.image.unwritten")[image] = true
-  return image:write(poison)
+  return poisoned(image)
 end
 
 --- The same elements with the lanes of a vector as a last axis.

@@ -238,8 +238,9 @@ end
 ---@param value string
 ---@param type clua.SyntaxType
 ---@param start string the code of its offset
+---@param with_unions? boolean zeroes those too
 ---@return string
-function Rewriter:zero_padding(value, type, start)
+function Rewriter:zero_padding(value, type, start, with_unions)
   local parts, position =
     {}, type.fields and 0 or type.kind == "vector" and used_size(type) or math.maxinteger
   local function zero_until(stop)
@@ -254,17 +255,18 @@ function Rewriter:zero_padding(value, type, start)
   end
   if type.kind == "array" and type.size then
     local index = self:new_name "i"
-    local each = self:zero_padding(value, type.element, ("%s + %s"):format(start, index))
+    local each =
+      self:zero_padding(value, type.element, ("%s + %s"):format(start, index), with_unions)
     local form = "for (uint $i = 0; $i < $size; $i += $step) { $each} "
     return each ~= ""
         and fill(form, { i = index, size = type.size, step = type.element.size, each = each })
       or ""
   end
-  for _, field in ipairs(type.fields or {}) do
+  for _, field in ipairs(not (with_unions and type.is_union) and type.fields or {}) do
     zero_until(field.offset)
     if not type.is_union then
       parts[#parts + 1] =
-        self:zero_padding(value, field.type, ("%s + %d"):format(start, field.offset))
+        self:zero_padding(value, field.type, ("%s + %d"):format(start, field.offset), with_unions)
     end
     position = math.max(position, field.offset + (field.type.size or 0))
   end
@@ -366,16 +368,21 @@ function Rewriter:load(place)
     return self:load_directly(place)
   end
   local access, object = self:open(place, false)
-  local declaration, value = self:holder(place)
-  return fill("({ $head$declaration if ($test) { $note$value = $object; $suspect} $value; })", {
-    head = access.head,
-    declaration = declaration,
-    test = access.test,
-    note = self:note_read(access),
-    value = value,
-    object = object,
-    suspect = self:suspect(access, value, place.type),
-  })
+  local passes, declare_zero, zero = self:new_name "c", self:holder(place)
+  -- A struct with a const member can be initialised, and not assigned.
+  local declaration, value = self:holder(place, ("%s ? %s : %s"):format(passes, object, zero))
+  return fill(
+    "({ $head bool $passes = $test; if ($passes) { $note} $declarations if ($passes) { $suspect} $value; })",
+    {
+      head = access.head,
+      passes = passes,
+      test = access.test,
+      note = self:note_read(access),
+      declarations = declare_zero .. declaration,
+      value = value,
+      suspect = self:suspect(access, value, place.type),
+    }
+  )
 end
 
 --- As in clang, the value is evaluated before the address.

@@ -71,7 +71,7 @@ end
 
 ---@param quoted string a file's name in a line marker
 ---@return string
-local function unquote(quoted)
+function clang.unquote(quoted)
   local letters = { n = "\n", t = "\t" }
   return (
     quoted:gsub("\\(.)(%d?%d?)", function(first, rest)
@@ -99,7 +99,7 @@ local function read_output(output)
   for line in output:gmatch "([^\n]*)\n" do
     local marked, quoted = line:match '^# (%d+) "(.*)"'
     if marked then
-      file, number = unquote(quoted), tonumber(marked)
+      file, number = clang.unquote(quoted), tonumber(marked)
       has_begun = has_begun or file == PRELUDE
       header = header or file:match ".*/opencl%-c%-base%.h$"
     else

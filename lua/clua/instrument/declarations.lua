@@ -8,19 +8,6 @@ local Rewriter = require "clua.instrument.rewriter"
 local ENDS_DECLARATOR = { [","] = true, [";"] = true }
 local UNSET = "clua__object(0, 0, CLUA__REGION_UNSET)"
 
---- A union is mostly wider than the member that is written, and the rest is no result.
----@param type clua.SyntaxType
----@return boolean
-local function holds_union(type)
-  type = Rewriter.innermost(type)
-  for _, field in ipairs(type.fields or {}) do
-    if type.is_union or holds_union(field.type) then
-      return true
-    end
-  end
-  return false
-end
-
 --- The variable that a name stands for, which may be at program scope.
 ---@param node clua.Syntax
 ---@return clua.TwinVariable?
@@ -96,10 +83,6 @@ end
 ---@return string what follows its declarator
 function Rewriter:declare_unset(variable)
   local type = variable.type
-  local fill = ("clua__fill((private uchar *)&%s, %d, %%s)"):format(variable.name, type.size)
-  if holds_union(type) then
-    return self:declarator_for(fill:format(0))
-  end
   variable.is_unset = true
   return self:later(function()
     local region = variable.region
@@ -107,8 +90,19 @@ function Rewriter:declare_unset(variable)
       return ""
     end
     local word = ("clua__fill_word(clua__, %d)"):format(region.number)
-    return type.kind == "bool" and (" = %s & 1"):format(word)
-      or self:declarator_for(fill:format(word))
+    if type.kind == "bool" then
+      return (" = %s & 1"):format(word)
+    end
+    -- A union is mostly wider than the member that is written, and the rest is no result.
+    local zeros = self:zero_padding(variable.name, type, "0", true)
+    return self:declarator_for(
+      ("({ clua__fill((private uchar *)&%s, %d, %s); %s})"):format(
+        variable.name,
+        type.size,
+        word,
+        zeros
+      )
+    )
   end)
 end
 

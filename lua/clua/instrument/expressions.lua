@@ -114,7 +114,7 @@ end
 ---@return string
 function Rewriter:branch(node)
   return self:splice(node, function(_, child, index)
-    return index == 1 and self:value(child) or self:maybe(self.value, child)
+    return index == 1 and self:condition(child) or self:maybe(self.value, child)
   end)
 end
 

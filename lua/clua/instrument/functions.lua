@@ -1,5 +1,6 @@
 --- The program's own functions. Each that the kernel reaches gets hidden parameters: the item's state,
 --- the path that led to it, and the bounds or the tag of each parameter that has any.
+local points = require "clua.instrument.points"
 local syntax = require "clua.instrument.syntax"
 local tokens = require "clua.program.tokens"
 
@@ -19,6 +20,7 @@ local Rewriter = require "clua.instrument.rewriter"
 ---@field entry? clua.Cause
 ---@field exit? clua.Cause
 ---@field labels? clua.Cause
+---@field counting? string the statements that count a call of it
 ---@field body? string once it has been rewritten
 ---@field loop? clua.Loop these say what is around the code that is being rewritten
 ---@field broken? clua.Loop
@@ -71,9 +73,9 @@ local function find_addressed(tree)
   syntax.walk(tree, function(node)
     local takes_address = node.kind == "UnaryOperator" and node.operator == "&"
     for _, operand in ipairs((takes_address or node.kind == "GCCAsmStmt") and node or {}) do
-      operand = takes_address and syntax.inner(operand) or operand
-      if operand.kind == "DeclRefExpr" then
-        addressed[operand.declared] = true
+      local variable = (takes_address or operand.kind ~= "Implicit") and syntax.variable_in(operand)
+      if variable then
+        addressed[variable.declared] = true
       end
     end
     if node.kind == "StmtExpr" and node[1][1] then
@@ -247,7 +249,15 @@ function Rewriter:rewrite_function(reached)
       return parameter.hidden
     end, parameter.flow)
   end
-  reached.body = self:statement(reached.tree[#reached.tree]):sub(2, -2)
+  local tree = reached.tree
+  if self.counts then
+    points.mark(reached.unit, tree)
+    reached.counting = ("%s; %s; "):format(
+      self:reach_point(tree.point),
+      self:reach_point(tree.ways[1])
+    )
+  end
+  reached.body = self:statement(tree[#tree]):sub(2, -2)
 end
 
 return Rewriter

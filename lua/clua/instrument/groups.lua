@@ -6,7 +6,10 @@ local syntax = require "clua.instrument.syntax"
 local Rewriter = require "clua.instrument.rewriter"
 
 --- A value, or a point in the code, with those that it follows from.
----@alias clua.Cause { is_source: boolean?, [integer]: clua.Cause }
+---@class clua.Cause
+---@field is_source? boolean
+---@field fork? clua.Cause it counts only if a barrier can follow this point
+---@field [integer] clua.Cause
 
 --- What a walk over the code knows where it is. The causes say whether all items of a group come here
 --- together, and which barrier with a local fence they passed last.
@@ -15,6 +18,7 @@ local Rewriter = require "clua.instrument.rewriter"
 ---@field owner clua.Function
 ---@field variables table<lightuserdata, clua.Cause>
 ---@field barriers clua.Cause the control of them all
+---@field waits clua.Cause the points before them
 ---@field control clua.Cause
 ---@field returned clua.Cause the control of each `return` so far
 ---@field epoch clua.Cause
@@ -24,7 +28,7 @@ local Rewriter = require "clua.instrument.rewriter"
 local Walk = {}
 Walk.__index = Walk
 
----@alias clua.Jumps { control: clua.Cause, start: clua.Cause, exit: clua.Cause, outer: clua.Jumps? }
+---@alias clua.Jumps { control: clua.Cause, next: clua.Cause, exit: clua.Cause, outer: clua.Jumps? }
 
 ---@type clua.Cause
 local VARYING = { is_source = true }
@@ -47,6 +51,16 @@ function Walk:variable(node)
   return self.variables[node.declared]
 end
 
+--- Marks the present point as one where the ways part, and returns the condition as a cause of control.
+---@param node clua.Syntax
+---@param condition clua.Cause
+---@return clua.Cause
+function Walk:fork(node, condition)
+  node.fork = { self.epoch }
+  self.epoch = node.fork
+  return { condition, fork = node.fork }
+end
+
 --- Walks code that runs only if `condition` has some value.
 ---@param condition clua.Cause
 ---@param node clua.Syntax
@@ -64,9 +78,10 @@ end
 ---@return clua.Cause
 function Walk:choice(node)
   local value = { self:visit(node[1]) }
+  local condition = self:fork(node, value[1])
   local after = { not node[3] and self.epoch or nil }
   for index = 2, #node do
-    value[index], after[#after + 1] = self:branch(value[1], node[index])
+    value[index], after[#after + 1] = self:branch(condition, node[index])
   end
   self.epoch = after
   return value
@@ -75,27 +90,39 @@ end
 ---@param node clua.Syntax
 function Walk:repeated(node)
   local control, outer, outer_broken = self.control, self.loop, self.broken
-  local first = node.condition_at and node[1].to <= node.condition_at and node[1] ~= node.condition
-  if first then
-    self:visit(node[1])
-  end
-  local loop = { control = { control }, start = { self.epoch }, outer = outer }
-  loop.exit = { loop.start }
-  self.control, self.epoch, self.loop, self.broken = loop.control, loop.start, loop, loop
-  for index = first and 2 or 1, #node do
-    local value = self:visit(node[index])
-    if node[index] == node.condition then
-      table.insert(loop.control, value)
+  local body, step = node[node.kind == "DoStmt" and 1 or #node], nil
+  for _, part in ipairs(node.condition_at and node or {}) do
+    if part.to <= node.condition_at and part ~= node.condition then
+      self:visit(part)
+    elseif part ~= body and part ~= node.condition then
+      step = part
     end
   end
-  table.insert(loop.start, self.epoch)
+  local start, loop = { self.epoch }, { control = { control }, next = {}, exit = {}, outer = outer }
+  self.control, self.epoch, self.loop, self.broken = loop.control, start, loop, loop
+  local function test()
+    table.insert(loop.control, self:fork(node, node.condition and self:visit(node.condition) or {}))
+    table.insert(loop.exit, self.epoch)
+  end
+  if node.kind ~= "DoStmt" then
+    test()
+  end
+  self:visit(body)
+  self.epoch = { self.epoch, loop.next }
+  if node.kind == "DoStmt" then
+    test()
+  elseif step then
+    self:visit(step)
+  end
+  table.insert(start, self.epoch)
   self.control, self.epoch, self.loop, self.broken = control, loop.exit, outer, outer_broken
 end
 
 ---@param node clua.Syntax
 function Walk:cases(node)
   local control, outer, outer_broken = self.control, self.switch, self.broken
-  local switch = { control = { control, self:visit(node[1]) }, exit = { self.epoch } }
+  local condition = self:fork(node, self:visit(node[1]))
+  local switch = { control = { control, condition }, exit = { self.epoch } }
   self.control, self.switch, self.broken = switch.control, self.epoch, switch
   self:visit(node[2])
   table.insert(switch.exit, self.epoch)
@@ -108,7 +135,7 @@ function Walk:jump(node)
   if kind == "BreakStmt" or kind == "ContinueStmt" then
     local target = kind == "BreakStmt" and self.broken or self.loop --[[@as clua.Jumps]]
     table.insert(target.control, self.control)
-    table.insert(kind == "BreakStmt" and target.exit or target.start, self.epoch)
+    table.insert(kind == "BreakStmt" and target.exit or target.next, self.epoch)
   elseif kind == "GotoStmt" then
     table.insert(owner.control, VARYING)
     table.insert(owner.labels, self.epoch)
@@ -121,6 +148,7 @@ function Walk:jump(node)
       loop = loop.outer
     end
   end
+  self.epoch = {}
 end
 
 ---@param reached clua.Function
@@ -147,22 +175,12 @@ function Walk:call(node, arguments)
     self.epoch = self.rewriter:has_barrier(node) and callee.exit or self.epoch
   elseif self.rewriter:has_barrier(node) then
     table.insert(self.barriers, { self.control, self.returned })
+    table.insert(self.waits, self.epoch)
     if self.rewriter.fences_of(node, "local") then
       self.epoch = { is_source = true }
     end
   end
   return not callee and SAME_IN_GROUP[node.name] and arguments or VARYING
-end
-
---- The variable that a place is, or is a member or a lane of.
----@param node clua.Syntax
----@return clua.Syntax?
-local function variable_in(node)
-  node = syntax.inner(node)
-  if node.operator == "." then
-    return variable_in(node[1])
-  end
-  return node.kind == "DeclRefExpr" and node or nil
 end
 
 local METHODS = {
@@ -199,7 +217,7 @@ function Walk:visit(node)
     end)
   end
   local target = (CHANGES[node.operator] or kind == "CompoundAssignOperator")
-    and variable_in(node[1])
+    and syntax.variable_in(node[1])
   if target or kind == "VarDecl" then
     table.insert(self:variable(target or node), { value, self.control })
   elseif JUMPS[kind] then
@@ -214,26 +232,26 @@ function Walk:visit(node)
   return value
 end
 
---- The sources that a cause follows from.
+--- All that a cause follows from, itself included.
 ---@param cause clua.Cause
+---@param forks? table<clua.Cause, true> those that count
 ---@return table<clua.Cause, true>
-local function sources_of(cause)
-  local sources, seen, open = {}, { [cause] = true }, { cause }
+local function ancestors_of(cause, forks)
+  local seen, open = { [cause] = true }, { cause }
   while open[1] do
-    local each = table.remove(open)
-    sources[each] = each.is_source
-    for _, earlier in ipairs(each) do
-      open[#open + 1] = not seen[earlier] and earlier or nil
-      seen[earlier] = true
+    for _, earlier in ipairs(table.remove(open)) do
+      if not seen[earlier] and not (earlier.fork and forks and not forks[earlier.fork]) then
+        open[#open + 1], seen[earlier] = earlier, true
+      end
     end
   end
-  return sources
+  return seen
 end
 
 --- Walks the kernel and all that it calls. Sets `facts.may_part` unless all items of a group are sure
 --- to reach the same barriers.
 function Rewriter:study_barriers()
-  local variables, barriers = {}, {}
+  local variables, barriers, waits = {}, {}, {}
   for _, reached in ipairs(self.functions) do -- the list grows on the way
     add_causes(reached)
     self.unit = reached.unit
@@ -244,11 +262,12 @@ function Rewriter:study_barriers()
       barriers = barriers,
       returned = {},
     }
-    walk.control, walk.epoch = reached.control, reached.entry
+    walk.control, walk.epoch, walk.waits = reached.control, reached.entry, waits
     setmetatable(walk, Walk):visit(reached.tree[#reached.tree])
     table.insert(reached.exit, walk.epoch)
   end
-  self.facts.may_part = sources_of(barriers)[VARYING] or false
+  self.facts.before_barriers = ancestors_of(waits)
+  self.facts.may_part = ancestors_of(barriers, self.facts.before_barriers)[VARYING] or false
 end
 
 --- The barriers with a local fence of which one comes last before a node. Two accesses to local memory
@@ -256,8 +275,14 @@ end
 ---@param node clua.Syntax
 ---@return table<clua.Cause, true>
 function Rewriter.epochs_of(node)
-  node.epoch.sources = node.epoch.sources or sources_of(node.epoch)
-  return node.epoch.sources
+  local epoch = assert(node.epoch)
+  if not epoch.sources then
+    epoch.sources = {}
+    for each in pairs(ancestors_of(epoch)) do
+      epoch.sources[each] = each.is_source or nil
+    end
+  end
+  return epoch.sources
 end
 
 return Rewriter

@@ -88,15 +88,13 @@ function Rewriter:read_image(node)
   local parts = self:image_access(node, position, "read")
   parts.type, parts.value, parts.suspect = syntax.type_name(node.type), self:new_name "v", ""
   if not self.allows(parts.site.place, "unwritten") then
-    -- Filtering, and conversion from half, keep poison a NaN.
-    local test = syntax.scalar_of(node.type).kind == "float"
-        and "(as_uint4(%s) & 0x7FFFFFFF) > 0x7F800000"
-      or "as_uint4(%s) == CLUA__POISON"
-    test = node.type.size == 16 and ("any(%s)"):format(test:format(parts.value)) or "false"
-    parts.suspect = ("clua__suspect_pixel(clua__, %d, %s, %s); "):format(
+    local is_float = syntax.scalar_of(node.type).kind == "float"
+    local bits = node.type.size == 16 and ("as_uint4(%s)"):format(parts.value) or "(uint4)0"
+    parts.suspect = ("clua__suspect_pixel(clua__, %d, %s, %s, %s); "):format(
       parts.site.number,
       self:tag_of(node[2]),
-      test
+      bits,
+      is_float
     )
   end
   return fill("({ $head$type $value = 0; if ($test) { $value = $call; $suspect} $value; })", parts)

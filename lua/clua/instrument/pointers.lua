@@ -104,10 +104,7 @@ end
 ---@return string
 ---@return clua.Origin
 function Rewriter:narrow(place, type, code, origin)
-  local bounds, size, space =
-    self:temporary "clua__bounds",
-    place.type.size,
-    place.type.space
+  local bounds, size, space = self:temporary "clua__bounds", place.type.size, place.type.space
   local name = self:new_name "p"
   local start = self.address(name, space)
   self.facts.narrows = true
@@ -153,6 +150,7 @@ end
 ---@return string
 ---@return clua.Origin
 function Rewriter:decay(node)
+  node.is_addressed = true
   local place = self:place(node)
   local origin = self:origin_of(place)
   if origin ~= self.UNCHECKED and has_own_bounds(node) then
@@ -169,7 +167,7 @@ function Rewriter:choose_pointer(node)
   local bounds, flow = self:temporary "clua__bounds", {}
   local code = self:splice(node, function(_, child, index)
     if index == 1 then
-      return self:value(child)
+      return self:condition(child)
     end
     local branch, origin = self:maybe(self.pointer, child)
     table.insert(flow, origin.flow)
@@ -229,6 +227,7 @@ function Rewriter:pointer(node)
   elseif node.type.kind == "array" then
     return self:decay(node)
   elseif operator == "&" and kind == "UnaryOperator" then
+    syntax.inner(last).is_addressed = true
     local place = self:place(last)
     return ("&(%s)"):format(place.code), self:origin_of(place)
   elseif kind == "BinaryOperator" and operator ~= "=" then
@@ -339,7 +338,7 @@ function Rewriter:element(node)
   local base = is_pointer(node[1]) and 1 or 2
   local array, index = syntax.inner(node[base]), node[3 - base].value
   local count = array.type.kind == "array" and array.type.count or 0
-  if index and index >= 0 and index < count then
+  if index and index >= 0 and index < count and not node.is_addressed then
     return part_of(self:place(array), node, ("[%d]"):format(index), index * node.type.size)
   end
   local code, origin = self:pass_on(node, base, self.value)

@@ -71,6 +71,8 @@ local syntax = require "clua.instrument.syntax"
 ---@field arrays { size: integer, alignment: integer, region: clua.TwinRegion }[] in local memory
 ---@field searches { flow: clua.Flow, space: string }[] the pointers whose objects may have to be found
 ---@field functions table<clua.Syntax|integer|false, clua.Function> by definition, and in order
+---@field counts? boolean the twin counts the points that it reaches
+---@field points table<integer|string, string|integer> their keys in order, and the position of each
 ---@field facts table<string, any> about the whole kernel
 ---@field deferred (fun(): string)[]
 ---@field names integer how many have been made up
@@ -91,6 +93,7 @@ function Rewriter.new(program, traits, allows)
     regions = {},
     sites = {},
     accesses = {},
+    points = {},
     searches = {},
     functions = {},
     arrays = {},
@@ -238,6 +241,35 @@ end
 ---@return string
 function Rewriter.address(pointer, space)
   return (space == "constant" and "(ulong)(size_t)(%s)" or "CLUA__ADDRESS(%s)"):format(pointer)
+end
+
+--- The expression that notes a point of clua.instrument.points as reached.
+---@param key string
+---@return string
+function Rewriter:reach_point(key)
+  if not self.points[key] then
+    table.insert(self.points, key)
+    self.points[key] = #self.points
+  end
+  return ("clua__reach(clua__, %d)"):format(self.points[key] - 1)
+end
+
+--- Rewrites the condition of a branch.
+---@param node clua.Syntax
+---@return string
+function Rewriter:condition(node)
+  local code = self:value(node)
+  if self.counts and node.point then
+    code = ("(%s, %s)"):format(self:reach_point(node.point), code)
+  end
+  if self.counts and node.ways then
+    code = ("((%s) ? (%s, 1) : (%s, 0))"):format(
+      code,
+      self:reach_point(node.ways[1]),
+      self:reach_point(node.ways[2])
+    )
+  end
+  return code
 end
 
 --- Rewrites code that may not run, so that its assignments do not count afterwards.

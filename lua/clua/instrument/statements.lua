@@ -18,7 +18,7 @@ local LEAVES_LOOP = { BreakStmt = true, ContinueStmt = true }
 ---@param node clua.Syntax
 ---@return boolean
 function Rewriter:steers(node)
-  if not (self.traits.is_cpu and self.facts.may_part and self:has_barrier(self.current.tree)) then
+  if not (self.traits.is_cpu and self.facts.may_part and self.facts.before_barriers[node.fork]) then
     return false
   end
   local loop, does = self.current.loop, self:has_barrier(node)
@@ -61,7 +61,10 @@ end
 ---@return string
 function Rewriter:if_statement(node)
   self.current.guards = node
-  local parts = { condition = self:value(node[1]), no = "" }
+  local parts = { condition = self:condition(node[1]), no = "" }
+  if node.point then -- braces would nest a long chain of `else if` too deeply
+    parts.condition = ("%s, %s"):format(self:reach_point(node.point), parts.condition)
+  end
   self.current.guards = nil
   local _, on_yes, on_no
   parts.yes, _, on_yes = self:maybe(self.statement, node[2])
@@ -97,7 +100,7 @@ function Rewriter:loop_parts(node, loop, start)
   for _, part in ipairs(node) do
     local edit = { from = part.from, to = part.to }
     if part == node.condition then
-      condition, edit.text = edit, self:value(part)
+      condition, edit.text = edit, self:condition(part)
     elseif part == body then
       edit.text = ("{ %s%s }"):format(start, (self:maybe(self.statement, part)))
     elseif part.to <= node.condition_at then
@@ -112,6 +115,8 @@ function Rewriter:loop_parts(node, loop, start)
   end
   if #self.sites > count and not self:waits(node) then
     condition.text = ("(%s) && clua__may_go_on(clua__)"):format(condition.text)
+  elseif self.facts.may_part and self:has_barrier(node) then
+    condition.text = ("(%s) && !clua__has_parted(clua__)"):format(condition.text)
   end
   if loop.wish then
     condition.text = ("(%s = !!(%s), %s)"):format(loop.wish, condition.text, loop.wish)
@@ -203,9 +208,13 @@ function Rewriter:case(node)
     if index < #node then
       return self:bare(child)
     end
-    return switch.check
-        and ("{ %s%s }"):format(self:check_case(switch, value), self:statement(child))
-      or self:statement(child)
+    local start = (switch.check and self:check_case(switch, value) or "")
+      .. (node.ways and self:reach_point(node.ways[1]) .. "; " or "")
+    local is_label = child.kind == "CaseStmt" or child.kind == "DefaultStmt"
+    return (start ~= "" and not is_label and "{ %s%s }" or "%s%s"):format(
+      start,
+      self:statement(child)
+    )
   end)
 end
 
@@ -232,7 +241,8 @@ end
 ---@return string
 function Rewriter:finish()
   return self:later(function()
-    return self.facts.has_groups and "clua__end_group(clua__); " or ""
+    return (self.counts and "clua__report_points(clua__); " or "")
+      .. (self.facts.has_groups and "clua__end_group(clua__); " or "")
   end)
 end
 
@@ -261,7 +271,7 @@ local METHODS = {
 
 ---@param node clua.Syntax
 ---@return string
-function Rewriter:statement(node)
+function Rewriter:uncounted_statement(node)
   local kind, broken = node.kind, self.current.broken
   if METHODS[kind] then
     return self[METHODS[kind]](self, node)
@@ -269,12 +279,27 @@ function Rewriter:statement(node)
     return self:statement(node[#node])
   elseif kind == "BreakStmt" and broken and broken.wish then
     return ("{ %s = 0; break; }"):format(broken.wish)
+  elseif kind == "LabelStmt" then
+    self.assigned = {}
   elseif kind == "ExprStmt" then
     local inner = syntax.inner(node[1])
     inner = inner.kind == "CStyleCastExpr" and syntax.inner(inner[#inner]) or inner
     inner.is_discarded = not node.gives_value
   end
   return self:splice(node, self.value)
+end
+
+---@param node clua.Syntax
+---@return string
+function Rewriter:statement(node)
+  local code = self:uncounted_statement(node)
+  if not node.point or node.kind == "IfStmt" then
+    return code
+  end
+  local form = node.kind == "ExprStmt" and "%s, %s"
+    or node.kind == "DeclStmt" and "%s; %s"
+    or "{ %s; %s }"
+  return form:format(self:reach_point(node.point), code)
 end
 
 return Rewriter

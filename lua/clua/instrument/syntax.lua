@@ -7,6 +7,7 @@ local syntax = {}
 ---@class clua.SyntaxType
 ---@field kind string "bool", "integer", "float", "vector", "pointer", "array", "record", "atomic", or libclang's word
 ---@field name? string of a built-in scalar
+---@field spelling string with its qualifiers
 ---@field space? string
 ---@field is_const? boolean
 ---@field is_volatile? boolean
@@ -34,7 +35,11 @@ local syntax = {}
 ---@field condition_at? integer where a `for` would have one
 ---@field is_discarded? boolean its value is not used
 ---@field gives_value? boolean it ends a statement expression
----@field epoch? table clua.instrument.groups sets it
+---@field is_addressed? boolean a pointer is made from it
+---@field epoch? table clua.instrument.groups sets these two
+---@field fork? table
+---@field point? string clua.instrument.points sets these two
+---@field ways? string[]
 ---@field cursor? userdata these two are of a declaration without its children
 ---@field body_at? integer
 ---@field [integer] clua.Syntax
@@ -72,6 +77,19 @@ function syntax.is_place(node)
     or kind == "Swizzle"
     or kind == "UnaryOperator" and node.operator == "*"
     or kind == "DeclRefExpr"
+end
+
+--- The variable that a place is, or is a member or a lane of.
+---@param node clua.Syntax
+---@return clua.Syntax?
+function syntax.variable_in(node)
+  node = syntax.inner(node)
+  if
+    node.operator == "." or node.kind == "ArraySubscriptExpr" and node[1].type.kind == "vector"
+  then
+    return syntax.variable_in(node[1])
+  end
+  return node.kind == "DeclRefExpr" and node or nil
 end
 
 --- Calls `visit` with the node and all that is in it.
@@ -142,7 +160,14 @@ local function mend_array_type(node, parameters)
     or node.kind:find "Decl$" == nil and not is_object
   then
     local element = setmetatable({ space = type.space }, { __index = type.element })
-    node.type = { kind = "pointer", element = element, space = "private", size = 8, alignment = 8 }
+    node.type = {
+      kind = "pointer",
+      element = element,
+      space = "private",
+      size = 8,
+      alignment = 8,
+      spelling = "",
+    }
   end
 end
 
@@ -205,6 +230,13 @@ function syntax.prepare(text, node, parameters)
   end
   for _, child in ipairs(node) do
     syntax.prepare(text, child, parameters)
+  end
+  while
+    node.kind == "MemberRefExpr"
+    and node[1].kind == "MemberRefExpr"
+    and not tokens.is_word(node[1].name)
+  do
+    node[1] = node[1][1] -- a struct or union with no name is not in the text
   end
   mend_end(text, node)
   read_operator(text, node)

@@ -29,6 +29,7 @@ local twin = {}
 ---@field sites clua.CheckSite[]
 ---@field lines string[] the places that stamps name
 ---@field atomic_lines table<string, true> those of them that have one
+---@field points string[] that it counts for coverage, by their bits
 ---@field line_bits integer
 ---@field item_shift integer
 ---@field private_bytes integer that it adds to an item's
@@ -101,6 +102,22 @@ local function is_only_inline(unit, declared)
   return true
 end
 
+--- A function's body with more statements at its start, where only pragmas may come before them.
+---@param reached clua.Function
+---@param start string
+---@return string
+local function write_body(reached, start)
+  local body, position = assert(reached.body), 1
+  while body:find("^%s*#", position) do
+    position = body:find("\n", body:find("#", position, true), true) + 1
+  end
+  return body:sub(1, position - 1)
+    .. start
+    .. table.concat(reached.temporaries)
+    .. (reached.counting or "")
+    .. body:sub(position)
+end
+
 ---@param rewriter clua.Rewriter
 ---@param declaration clua.Syntax
 ---@param reached clua.Function
@@ -116,9 +133,7 @@ local function write_function(rewriter, declaration, reached)
     rewriter:edit(declaration.from, stop, { add_parameters(unit.text, declaration, hidden) })
   head = (is_only_inline(unit, declaration.declared) and "static " or "")
     .. without_kernel_marks(head)
-  return declaration.body_at
-      and ("%s{ %s%s}"):format(head, table.concat(reached.temporaries), reached.body)
-    or head
+  return declaration.body_at and ("%s{%s}"):format(head, write_body(reached, "")) or head
 end
 
 --- Gives each of the kernel's parameters a region, in order.
@@ -234,7 +249,7 @@ local function write_entry(rewriter, declaration, entry, group)
   end
   parts[#parts + 1] = declare_arrays(rewriter)
   parts[#parts + 1] = rewriter.facts.has_groups and "clua__begin_group(clua__); " or ""
-  return ("%s%s{ %s%s\n%s%s}"):format(
+  return ("%s%s{%s%s}"):format(
     group
         and ("__attribute__((reqd_work_group_size(%d, %d, %d))) "):format(
           group[1],
@@ -243,9 +258,7 @@ local function write_entry(rewriter, declaration, entry, group)
         )
       or "",
     rewriter:edit(declaration.from, declaration.body_at - 1, edits),
-    table.concat(parts),
-    table.concat(entry.temporaries),
-    entry.body,
+    write_body(entry, table.concat(parts)),
     rewriter:finish()
   )
 end
@@ -284,6 +297,7 @@ local function write_header(rewriter, source)
   local facts, traits = rewriter.facts, rewriter.traits
   local numbers = {
     ARRAYS = math.max(#rewriter.arrays, 1),
+    POINT_WORDS = (#source.points + 31) // 32,
     LISTED = facts.listed,
     LINE_BITS = source.line_bits,
     ITEM_SHIFT = source.item_shift,
@@ -328,6 +342,7 @@ end
 ---@field name string
 ---@field aliases table<integer|"shared", integer> the first position that each argument overlaps
 ---@field group? integer[] if the driver must be told, to leave enough registers for it
+---@field counts? boolean what it reaches, for coverage
 ---@field traits clua.Traits
 ---@field allows fun(place: string, kind: string): boolean
 
@@ -337,6 +352,7 @@ end
 ---@return clua.TwinSource
 function twin.write(program, request)
   local rewriter = Rewriter.new(program, request.traits, request.allows)
+  rewriter.counts = request.counts
   local unit, definition = rewriter:find_definition(request.name)
   if not (unit and definition) then
     error("clang does not find it in the source", 0)
@@ -357,9 +373,10 @@ function twin.write(program, request)
     regions = rewriter.regions,
     sites = rewriter.sites,
     lines = lines,
+    points = { table.unpack(rewriter.points) },
     atomic_lines = {},
     line_bits = format.bits_of(#lines),
-    private_bytes = STATE_BYTES + TEMPORARY_BYTES * facts.listed,
+    private_bytes = STATE_BYTES + #rewriter.points // 8 + TEMPORARY_BYTES * facts.listed,
     has_groups = facts.has_groups or false,
     has_slots = facts.has_local_cells or facts.may_part,
     publishes = facts.publishes or false,

@@ -227,7 +227,7 @@ function views.launch(kernel, range, ...)
     for _, position in ipairs(is_replaced and use.positions or {}) do
       arguments[position], offsets[position] = use.argument, offset
       original.views[position] = use.stays and use.array or nil
-      original.read_only[position] = place.read_only ~= nil
+      original.read_only[position] = place.read_only
     end
   end
   local launched = kernel

@@ -32,6 +32,7 @@ local SOURCE_OPTIONS = {
 ---@field sources clua.Sources
 ---@field log string
 ---@field kernels table<string, clua.Kernel>
+---@field funcs table<string, function>
 ---@field types table<string, string|clua.Struct> what its type names turned out to be
 ---@field closed? boolean
 
@@ -146,6 +147,15 @@ function methods:kernel(name)
   return kernel
 end
 
+---@param name string
+---@return function
+function methods:func(name)
+  local state = programs.state_of(self)
+  state.funcs[name] = state.funcs[check.value(name, "string", "a function's name")]
+    or require("clua.func").new(state, name)
+  return state.funcs[name]
+end
+
 ---@param program clua.Program
 local function forget_kernels(program)
   states[program].kernels = {}
@@ -220,6 +230,7 @@ function programs.wrap(context, gathered, executable, log)
     sources = gathered,
     log = log,
     kernels = {},
+    funcs = {},
     types = {},
   }
   return program
@@ -242,6 +253,9 @@ function programs.from_sources(context, gathered)
     local options = may_be_options and (" with the options '%s'"):format(gathered.options:sub(2))
       or ""
     check.fail("cannot build the program%s (%s):\n%s", options, status, tidy(log))
+  end
+  if core.sanitizes() then
+    require("clua.coverage").add_program(context, gathered)
   end
   return programs.wrap(context, gathered, executable --[[@as clua.Executable]], tidy(log))
 end

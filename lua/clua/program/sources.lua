@@ -16,6 +16,7 @@ local sources = {}
 ---@field name? string for reports
 ---@field complete boolean false if the build may depend on more than this
 ---@field allow? clua.Allowance[] the findings of the sanitizer that are accepted
+---@field labels? table<string, string> what the user calls the names of generated source
 ---@field is_own? boolean it is one of clua's algorithms
 
 ---@class clua.Writing

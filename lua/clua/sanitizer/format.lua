@@ -35,6 +35,7 @@ format.plan, format.PLAN_WORDS = enumerate("PLAN_", 0, {
   "slot_count",
   "slot_words",
   "slots_of_groups",
+  "points",
   "releases",
   "release_mask",
   "first_shared", -- the regions of shared virtual memory that no parameter stands for

@@ -19,7 +19,7 @@ sanitizer.on_clean_trial = nil
 ---@class clua.OriginalLaunch
 ---@field kernel clua.Kernel
 ---@field views table<integer, clua.Array> those that the kernel gets with all the memory around them
----@field read_only table<integer, boolean>
+---@field read_only table<integer, string>
 
 ---@type table<clua.Kernel, clua.OriginalLaunch>
 local originals = {}
@@ -56,28 +56,18 @@ local function users_launch(kernel, range, ...)
   end
 end
 
---- Once items have parted at a barrier, nothing else that they do can be trusted.
----@param findings clua.Finding[]
----@return clua.Finding?
-local function first_parting(findings)
-  local first
-  for _, finding in ipairs(findings) do
-    local is_parting = finding.kind == format.kind.barrier or finding.kind == format.kind.branch
-    if is_parting and not (first and first.offset <= finding.offset) then
-      first = finding
-    end
-  end
-  return first
-end
-
 --- The findings that are faults, once the first run has been started.
 ---@param trial clua.Trial
 ---@return clua.Finding[]
 local function find_faults(trial)
   local findings = trial:finish()
-  local parting = first_parting(findings)
-  if parting then
-    return parting.site.is_allowed and {} or { parting }
+  if next(trial.twin.counted) then
+    trial:count_points()
+  end
+  for _, finding in ipairs(findings) do
+    if finding.kind == format.kind.barrier or finding.kind == format.kind.branch then
+      return { finding } -- nothing else that the items do then can be trusted
+    end
   end
   for run = 1, trial.layout.runs - 1 do
     trial:start(run, {})
@@ -124,7 +114,9 @@ local function judge(trial)
     return tally.skip(kernel.name, "with its checks, " .. reason_of(problem))
   end
   local faults = find_faults(trial)
-  if faults[1] then
+  if faults[1] and faults[1].site.is_allowed then
+    return tally.skip(kernel.name, "its items part at a barrier, which is allowed")
+  elseif faults[1] then
     return require("clua.sanitizer.report").write(trial, faults), true
   elseif trial.layout.limit and twin.lines[1] then
     tally.add(kernel.name, "not checked for races: " .. trial.layout.limit)

@@ -221,8 +221,7 @@ function memories.of(launch)
     elseif parameter.kind == "pointer" and value ~= core.fault_record then
       members[#members + 1] = member_for(value, position, parameter.writes)
       members[#members].is_read_only = members[#members].is_read_only
-        or launch.read_only[position]
-        or false
+        or launch.read_only[position] ~= nil
     end
   end
   for _, array in ipairs(launch.range.svm or {}) do

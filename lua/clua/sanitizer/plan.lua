@@ -173,6 +173,7 @@ function plan.lay_out(twin, range, entries, members)
   local head = layout.head
   head.first_shared, head.region_count = twin.regions[#twin.regions].number, #entries + 1
   local groups = lay_out_stamp(layout, twin, range)
+  head.points, layout.words = layout.words, layout.words + (#twin.points + 63) // 64
   head.releases, layout.words = layout.words, layout.words + 2 * (head.release_mask + 1)
   if twin.has_slots then
     lay_out_slots(layout, twin, range, groups)

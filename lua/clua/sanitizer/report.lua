@@ -1,5 +1,6 @@
 --- What a twin has found, in words. Faults of one kind at one place are merged.
 local format = require "clua.sanitizer.format"
+local programs = require "clua.program"
 
 local report = {}
 
@@ -33,12 +34,19 @@ local function item_id(trial, number)
 end
 
 ---@param trial clua.Trial
+---@param name string
+---@return string
+local function users_name(trial, name)
+  return (programs.sources_of(trial.launch.kernel.program).labels or {})[name] or name
+end
+
+---@param trial clua.Trial
 ---@param number integer
 ---@return string
 local function name_of(trial, number)
   local region = trial:region(number)
   return region and region.is_shared and ("entry %d of svm"):format(number - region.number + 1)
-    or ("'%s'"):format(region and region.name)
+    or ("'%s'"):format(users_name(trial, region and region.name or ""))
 end
 
 --- "index 3", "indices 4 to 7", or bytes if the elements have no size.
@@ -98,6 +106,34 @@ local function describe_access(trial, finding)
     region.space
   ),
     key
+end
+
+--- What the kernel did to an argument, in the words that guard zones have for it.
+---@param trial clua.Trial
+---@param finding clua.Finding
+---@return string?
+local function blame_argument(trial, finding)
+  local launch, region = trial.launch, trial:region(finding.region)
+  local position = region and region.position
+  local is_whole = finding.other == trial.layout.entries[finding.region].size
+  if
+    not position
+    or finding.kind == kind.misaligned
+    or not is_whole
+    or programs.sources_of(launch.kernel.program).labels
+  then
+    return nil
+  end
+  local where = finding.kind == kind.read_only
+      and "to " .. (launch.read_only[position] or "read-only memory")
+    or finding.offset < 0 and "before the start"
+    or "past the end"
+  return ("argument %d (%s): the kernel %s %s"):format(
+    position,
+    launch.kernel.parameters[position].declaration,
+    finding.site.deed == "write" and "wrote" or "read",
+    where
+  )
 end
 
 ---@param trial clua.Trial
@@ -241,6 +277,7 @@ local function describe(trial, finding)
     description.text, description.key = describe_pixel(trial, finding)
   else
     description.text, description.key = describe_access(trial, finding)
+    description.hint = blame_argument(trial, finding)
   end
   return description
 end
@@ -259,8 +296,12 @@ function report.write(trial, findings)
     by_key[key].count = by_key[key].count
       + (finding.shelf == format.shelf.suspect and 0 or finding.count)
   end
-  local lines =
-    { ("kernel '%s' has %s:"):format(trial.launch.kernel.name, counted(#faults, "fault")) }
+  local lines = {
+    ("kernel '%s' has %s:"):format(
+      users_name(trial, trial.launch.kernel.name),
+      counted(#faults, "fault")
+    ),
+  }
   for index = 1, math.min(#faults, MOST_SHOWN) do
     local fault = faults[index]
     local details = { fault.items }

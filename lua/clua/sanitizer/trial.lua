@@ -1,5 +1,6 @@
 --- The runs of a twin that stand in for one launch.
 local core = require "clua.core"
+local coverage = require "clua.coverage"
 local format = require "clua.sanitizer.format"
 local memories = require "clua.sanitizer.memories"
 local plan = require "clua.sanitizer.plan"
@@ -8,7 +9,7 @@ local plan = require "clua.sanitizer.plan"
 ---@field kernel clua.Kernel
 ---@field range table
 ---@field arguments any[]
----@field read_only table<integer, boolean> the positions of views that must not be written
+---@field read_only table<integer, string> by position, the views that must not be written, and what they are
 
 --- One record of the work memory. clua.sanitizer.format has the fields.
 ---@class clua.Finding
@@ -215,6 +216,15 @@ function Trial:finish()
     end
   end
   return findings
+end
+
+--- Adds the points that the latest run has reached to the coverage.
+function Trial:count_points()
+  local first = self.layout.head.points
+  local bytes = self:read(self.buffers.work, first + (#self.twin.points + 63) // 64)
+  for index, key in pairs(self.twin.counted) do
+    coverage.count(key, bytes:byte(8 * first + (index + 7) // 8) >> (index - 1) % 8 & 1)
+  end
 end
 
 --- The memory that a region stands for, if it is an argument's.

@@ -1,38 +1,17 @@
 --- A kernel's twin, built: from memory, from the disk cache, or written anew.
 local build = require "clua.program.build"
-local cache = require "clua.program.cache"
 local core = require "clua.core"
+local coverage = require "clua.coverage"
 local format = require "clua.sanitizer.format"
-local literal = require "clua.literal"
 local programs = require "clua.program"
+local stored = require "clua.instrument.stored"
 local traits = require "clua.traits"
 
 local twins = {}
 
 ---@class clua.Twin: clua.TwinSource
 ---@field kernel clua.Kernel
-
-local HEADERS = { "state", "bounds", "races", "barriers", "images" }
-
-local writer_hash
-
---- A stored twin is tied to the code that wrote it.
----@return string
-local function hash_of_writer()
-  if not writer_hash then
-    local texts = {}
-    for _, name in ipairs(core.module_names) do
-      if name:find "^clua%.instrument" or name:find "^clua%.sanitizer" then
-        texts[#texts + 1] = core.module_text(name)
-      end
-    end
-    for _, name in ipairs(HEADERS) do
-      texts[#texts + 1] = core.shipped_kernel(("sanitizer/%s.h"):format(name))
-    end
-    writer_hash = core.hash(table.concat(texts))
-  end
-  return writer_hash
-end
+---@field counted table<integer, string> those of its points that are in files
 
 --- What the option allows, and the comments. Raises if one of those is wrong.
 ---@param program clua.Sources
@@ -55,38 +34,21 @@ end
 ---@param program clua.Sources
 ---@param request table
 ---@param allowed clua.Allowance[]
----@return clua.TwinSource
-local function write(context, program, request, allowed)
-  request.traits, request.allows =
-    traits.of(context), require("clua.sanitizer.allow").test_of(allowed)
-  return require("clua.instrument.twin").write(
-    require("clua.instrument.clang").read(context, program),
-    request
-  )
-end
-
----@param context clua.Context
----@param program clua.Sources
----@param request table
----@param allowed clua.Allowance[]
 ---@param variant string
 ---@return clua.TwinSource
 local function load_or_write(context, program, request, allowed, variant)
-  local known, key = traits.of(context), cache.folder() and build.key(context, program)
-  local parts = { key or "", hash_of_writer(), request.name, variant }
+  request.traits, request.counts = traits.of(context), coverage.is_on
+  local parts = { "twin", request.name, variant, tostring(request.counts) }
   for _, trait in ipairs { "is_cpu", "has_warps", "has_long_atomics", "runs_items_in_turn" } do
-    parts[#parts + 1] = tostring(known[trait])
+    parts[#parts + 1] = tostring(request.traits[trait])
   end
   for _, each in ipairs(allowed) do
     parts[#parts + 1] = each.kind .. " " .. each.at
   end
-  key = key and core.hash(table.concat(parts, "\0"))
-  local stored = key and cache.get(key)
-  local source = stored and literal.read(stored) or write(context, program, request, allowed)
-  if key and not stored then
-    cache.put(key, literal.write(source))
-  end
-  return source
+  return stored.get(context, program, table.concat(parts, "\0"), function(parsed)
+    request.allows = require("clua.sanitizer.allow").test_of(allowed)
+    return require("clua.instrument.twin").write(parsed, request)
+  end)
 end
 
 ---@param kernel clua.Kernel
@@ -115,7 +77,7 @@ local function build_twin(kernel, source)
     private_bytes = private_bytes
       and private_bytes + (source.has_groups and source.private_bytes or 0),
   })
-  twin.units = nil
+  twin.units, twin.counted = nil, coverage.resolve(source.points)
   return twin
 end
 
@@ -141,9 +103,6 @@ local function find(kernel, aliases, group)
     known[kernel][variant] = select(
       2,
       pcall(function()
-        if not program.units[1] then
-          error("its program has no source", 0)
-        end
         return build_twin(kernel, load_or_write(kernel.context, program, request, allowed, variant))
       end)
     )

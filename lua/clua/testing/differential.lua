@@ -3,6 +3,7 @@ local check = require "clua.check"
 local compare = require "clua.testing.compare"
 local copies = require "clua.testing.copies"
 local core = require "clua.core"
+local funcs = require "clua.func"
 local modes = require "clua.launch.modes"
 
 local differential = {}
@@ -197,7 +198,14 @@ function differential.agree(reference, candidate, options)
   check_implementation(reference, "the reference")
   check_implementation(candidate, "the candidate")
   options = options or {}
-  if not (options.range and options.arguments) then
+  if funcs.of(reference) or funcs.of(candidate) then
+    return require("clua.testing.single_functions").agree(
+      differential.agree,
+      reference,
+      candidate,
+      options
+    )
+  elseif not (options.range and options.arguments) then
     check.fail "agree needs the options range and arguments"
   end
   local report, wrote = differential.compare(reference, candidate, options)

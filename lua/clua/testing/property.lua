@@ -6,6 +6,7 @@ local copies = require "clua.testing.copies"
 local core = require "clua.core"
 local differential = require "clua.testing.differential"
 local format = require "clua.array.format"
+local funcs = require "clua.func"
 local modes = require "clua.launch.modes"
 
 local property = {}
@@ -128,6 +129,10 @@ end
 ---@return boolean
 ---@return string report
 function property.for_all(kernel, given)
+  local func = funcs.of(kernel)
+  if func then
+    return require("clua.testing.single_functions").for_all(property.for_all, func, given or {})
+  end
   check.value(kernel, "kernel", "what to test")
   local options, names, any_wrote = read_options(given), {}, false
   cases.check_inputs(kernel, options.inputs)

@@ -1,4 +1,4 @@
-local FAULTY_TWIN = "the gallery of bugs in checked mode reports the faulty twin of "
+local GALLERY = "the gallery of bugs %s reports the faulty twin of %s"
 
 return {
   {
@@ -7,10 +7,11 @@ return {
       "the clua command exits at once on Ctrl-C, naming the kernel",
       "clua test isolation blames an unchecked kernel on the spec that queued it",
       "checked mode names the buffer of an access far outside it, and carries on",
-      FAULTY_TWIN .. "add_bias",
-      FAULTY_TWIN .. "count_down",
-      FAULTY_TWIN .. "mark_row",
-      FAULTY_TWIN .. "previous",
+      GALLERY:format("in checked mode", "count_down"),
+      GALLERY:format("with --no-sanitize", "add_bias"),
+      GALLERY:format("with --no-sanitize", "count_down"),
+      GALLERY:format("with --no-sanitize", "mark_row"),
+      GALLERY:format("with --no-sanitize", "previous"),
     },
   },
 }

@@ -24,6 +24,7 @@ return {
     specs = {
       "the clua command exits at once on Ctrl-C, naming the kernel",
       "the gallery of bugs in checked mode reports the faulty twin of count_down",
+      "the gallery of bugs with --no-sanitize reports the faulty twin of count_down",
       "the prompt leaves an endless kernel at the second Ctrl-C",
     },
   },

@@ -1,8 +1,8 @@
 --- `clua test`. busted's own runner reads the options, finds the files and writes the report, all
 --- in a supervisor that never calls OpenCL. Only the running of the files moves to workers.
 local core = require "clua.core"
+local coverage = require "clua.coverage"
 local fork = require "clua.testing.runner.fork"
-local tally = require "clua.sanitizer.tally"
 
 local runner = {}
 
@@ -14,6 +14,8 @@ local ONLY_PRINTED = { TAP = true, json = true }
 ---@field checked boolean
 ---@field devices? string "all", or selectors between commas
 ---@field in_process? boolean
+---@field coverage_file? string
+---@field least_coverage? number a percentage of the lines
 
 ---@class clua.Suite
 ---@field settings clua.TestSettings
@@ -216,7 +218,7 @@ local function run_and_exit(suite, execute, ...)
     supervise(suite)
     execute_all()
   end
-  suite.report:summarize(tally.take())
+  suite.report:summarize(suite.settings)
   core.guard_exit(false)
   exit(not suite.report.has_failed, true)
 end
@@ -238,6 +240,7 @@ function runner.run(settings, arguments)
       return suite.is_shared_out and suite.busted.context.get() or nil
     end)
   end
+  coverage.is_on = settings.coverage_file ~= nil
   hold_back_preludes(suite)
   take_over_output(suite)
   override("busted.modules.test_file_loader", function(new_loader)

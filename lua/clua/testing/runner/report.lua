@@ -1,6 +1,7 @@
 --- The output handlers and the verdict. The handlers listen on a bus of their own, which carries only
 --- what transcripts and the ledger put there, so nothing that a spec or a helper does can hide a
 --- failure from them.
+local coverage = require "clua.coverage"
 local ledger = require "clua.testing.runner.ledger"
 local tally = require "clua.sanitizer.tally"
 local traces = require "clua.testing.runner.traces"
@@ -17,6 +18,7 @@ local report = {}
 ---@field keeps_going boolean
 ---@field results integer
 ---@field unsanitized clua.Tally
+---@field coverage clua.Coverage
 ---@field captures? boolean the format needs what specs write to standard output
 ---@field has_failed? boolean
 local Report = {}
@@ -33,7 +35,7 @@ function report.new(busted, keeps_going)
   local self = { busted = busted, bus = require "busted.core"(), keeps_going = keeps_going }
   self.root, self.parents = { descriptor = "suite" }, setmetatable({}, { __mode = "k" })
   self.root.trace = traces.declared(self.root)
-  self.early, self.results, self.unsanitized = {}, 0, {}
+  self.early, self.results, self.unsanitized, self.coverage = {}, 0, {}, {}
   return setmetatable(self, Report)
 end
 
@@ -144,12 +146,33 @@ function Report:audit()
   self:require_specs()
 end
 
---- Ends the report with the launches that were not sanitized. A format for programs has no place for
---- them, so there they go to standard error.
----@param own clua.Tally? those of this process
-function Report:summarize(own)
+---@param unsanitized clua.Tally?
+---@param reached clua.Coverage?
+function Report:add_counts(unsanitized, reached)
+  tally.merge(self.unsanitized, unsanitized)
+  coverage.merge(self.coverage, reached)
+end
+
+--- Ends the report with the launches that were not sanitized, and the coverage. A format for programs
+--- has no place for them, so there they go to standard error.
+---@param settings clua.TestSettings
+function Report:summarize(settings)
   local stream = self.captures and io.stderr or io.stdout
-  stream:write(tally.summary(tally.merge(self.unsanitized, own)))
+  self:add_counts(tally.take(), coverage.take())
+  stream:write(tally.summary(self.unsanitized))
+  if settings.coverage_file then
+    local text, problems = require("clua.coverage.report").conclude(
+      self.coverage,
+      settings.coverage_file,
+      settings.least_coverage
+    )
+    stream:write("\n", text)
+    stream:flush()
+    for _, problem in ipairs(problems) do
+      io.stderr:write("clua: ", problem, "\n")
+      self.has_failed = true
+    end
+  end
 end
 
 function Report:require_specs()

@@ -3,7 +3,6 @@
 local core = require "clua.core"
 local fork = require "clua.testing.runner.fork"
 local new_output = require "clua.testing.runner.output"
-local tally = require "clua.sanitizer.tally"
 local transcript = require "clua.testing.runner.transcript"
 
 local supervisor = {}
@@ -99,7 +98,7 @@ end
 function Supervisor:take(worker, message)
   local assignment = worker.assignment
   worker.transcript:take(message, assignment.events)
-  tally.merge(self.suite.report.unsanitized, message.unsanitized)
+  self.suite.report:add_counts(message.unsanitized, message.coverage)
   if message.kind == "finished" then
     assignment.is_over = true
     self:assign(worker)

@@ -1,4 +1,5 @@
 --- A worker of `clua test`: it runs the jobs that it is sent, and reports what happens.
+local coverage = require "clua.coverage"
 local observer = require "clua.testing.runner.observer"
 local tally = require "clua.sanitizer.tally"
 
@@ -24,7 +25,7 @@ function worker.main(suite, channel, output)
   end
   local function send(message)
     message.output = output and output:take()
-    message.unsanitized = tally.take()
+    message.unsanitized, message.coverage = tally.take(), coverage.take()
     channel:send(message)
   end
 

@@ -1,0 +1,178 @@
+--- The kernel through which a single function is called, once in each item. It has a parameter for
+--- each of the function's, in order, and then one for its result.
+local check = require "clua.check"
+local programs = require "clua.program"
+local sources = require "clua.program.sources"
+
+local caller = {}
+
+--- How an argument gets to the calls. With "each", every call has `count` elements of its own. With
+--- "all", they share the memory, of which a private or local pointer gets a copy of `count` elements.
+---@alias clua.Passing { mode: "value"|"each"|"all", count: integer? }
+
+---@class clua.Func
+---@field name string
+---@field program clua.ProgramState
+---@field signature clua.FunctionSignature
+---@field callers table<string, clua.Kernel> by their text
+
+local COPY = "for (int clua_k = 0; clua_k < %d; clua_k++) %s[clua_k] = %s[clua_k];\n"
+
+---@param func clua.Func
+---@return string
+function caller.name_of(func)
+  return "clua_call_" .. func.name
+end
+
+--- The name of the result among the parameters.
+---@param func clua.Func
+---@return string
+function caller.result_name(func)
+  for _, parameter in ipairs(func.signature.parameters) do
+    if parameter.name == "result" then
+      return "return_value"
+    end
+  end
+  return "result"
+end
+
+---@param parameter clua.FunctionParameter
+---@return boolean whether a kernel can get its memory directly
+function caller.is_direct(parameter)
+  return parameter.space == "global"
+    or parameter.space == "constant"
+    or parameter.space == "generic"
+end
+
+--- The code for one parameter. `locals` must be in the kernel's outermost block.
+---@alias clua.Passage { declaration: string, argument: string, locals: string?, before: string?, after: string? }
+
+--- For a private or local pointer. A private copy takes the parameter's name in an inner block, so
+--- that a report names it.
+---@param parameter clua.FunctionParameter
+---@param count integer
+---@param passage clua.Passage as it would be for a global pointer
+---@param name string
+---@param is_written boolean
+local function pass_copy(parameter, count, passage, name, is_written)
+  local is_local = parameter.space == "local"
+  local given, copy = "clua_given_" .. name, is_local and "clua_local_" .. name or name
+  local declaration = ("%s %s %s[%d];\n"):format(parameter.space, parameter.type, copy, count)
+  passage.locals = is_local and declaration or nil
+  passage.before = ("__typeof__(%s) %s = %s;\n{\n"):format(name, given, passage.argument)
+    .. (is_local and "" or declaration)
+    .. COPY:format(count, copy, given)
+  passage.argument, passage.after =
+    copy, (is_written and COPY:format(count, given, copy) or "") .. "}\n"
+end
+
+---@param parameter clua.FunctionParameter
+---@param passing clua.Passing
+---@param name string
+---@return clua.Passage
+local function pass(parameter, passing, name)
+  local type, is_direct = parameter.type, caller.is_direct(parameter)
+  if passing.mode == "value" then
+    return { declaration = ("%s %s"):format(type, name), argument = name }
+  elseif parameter.kind == "value" then
+    return {
+      declaration = ("global const %s *%s"):format(type, name),
+      argument = name .. "[clua_i]",
+    }
+  end
+  local space = parameter.space == "constant" and "constant" or "global"
+  local is_written = not parameter.is_const and (passing.mode == "each" or is_direct)
+  local passage = {
+    declaration = ("%s %s%s *%s"):format(space, is_written and "" or "const ", type, name),
+    argument = passing.mode == "each" and ("(%s + clua_i * %d)"):format(name, passing.count)
+      or name,
+  }
+  if not is_direct then
+    pass_copy(parameter, assert(passing.count), passage, name, is_written)
+  end
+  if parameter.row then
+    passage.argument = ("(%s %s (*)%s)%s"):format(
+      is_direct and space or parameter.space,
+      type,
+      parameter.row,
+      passage.argument
+    )
+  end
+  return passage
+end
+
+---@param func clua.Func
+---@param passings clua.Passing[]
+---@return string
+local function write(func, passings)
+  local declarations, arguments, locals, befores, afters = {}, {}, {}, {}, {}
+  for index, parameter in ipairs(func.signature.parameters) do
+    local passage = pass(
+      parameter,
+      passings[index],
+      parameter.name == func.name and parameter.name .. "_" or parameter.name
+    )
+    declarations[index], arguments[index] = passage.declaration, passage.argument
+    locals[index], befores[index] = passage.locals or "", passage.before or ""
+    table.insert(afters, 1, passage.after or "")
+  end
+  local result, store = func.signature.result, ""
+  if result then
+    declarations[#declarations + 1] = ("global %s *%s"):format(
+      result.type,
+      caller.result_name(func)
+    )
+    store = caller.result_name(func) .. "[clua_i] = "
+  end
+  return sources.line_directive("the call of " .. func.name, 1)
+    .. ("kernel void %s(%s) {\n"):format(caller.name_of(func), table.concat(declarations, ", "))
+    .. "size_t clua_i = get_global_id(0);\n"
+    .. table.concat(locals)
+    .. table.concat(befores)
+    .. ("%s%s(%s);\n"):format(store, func.name, table.concat(arguments, ", "))
+    .. table.concat(afters)
+    .. "}\n"
+end
+
+---@param func clua.Func
+---@param passings clua.Passing[]
+---@return clua.Kernel
+function caller.of(func, passings)
+  local text, original = write(func, passings), func.program.sources
+  if not func.callers[text] then
+    local units = { table.unpack(original.units) }
+    units[func.signature.unit] = units[func.signature.unit] .. text
+    local extended = setmetatable({ units = units }, { __index = original })
+    local is_built, program = pcall(programs.from_sources, func.program.context, extended)
+    if not is_built then
+      check.fail("function '%s' cannot be called from a kernel: %s", func.name, program)
+    end
+    func.callers[text] = program:kernel(caller.name_of(func))
+  end
+  return func.callers[text]
+end
+
+--- Each call has local memory to itself.
+---@param func clua.Func
+---@return integer?
+function caller.group_of(func)
+  for _, parameter in ipairs(func.signature.parameters) do
+    if parameter.space == "local" then
+      return 1
+    end
+  end
+end
+
+--- A message about the kernel, as one about the function.
+---@param func clua.Func
+---@param text string
+---@return string
+function caller.reword(func, text)
+  return (
+    text:gsub("kernel '" .. caller.name_of(func):gsub("%p", "%%%0") .. "'", function()
+      return ("function '%s'"):format(func.name)
+    end)
+  )
+end
+
+return caller

@@ -1,0 +1,146 @@
+-- program:func: single functions, called from Lua.
+local cl = require "clua"
+local support = require "spec.support"
+
+local SOURCE = [[
+#line 1 "maths.cl"
+typedef struct { float low, high; } Span;
+static inline float lerp(float a, float b, float t) { return a + t * (b - a); }
+inline float mixed(float a, float b, float t) { return a * (1 - t) + b * t; }
+int divide(int a, int b, int *rest) { *rest = a - a / b * b; return a / b; }
+bool within(Span span, float x, bool is_open) { return x > span.low && (is_open ? x < span.high : x <= span.high); }
+Span around(float x) { Span span = { x - 1, x + 1 }; return span; }
+float3 turned(const float3 v) { return v.yzx; }
+float look_up(global const float *table, int i) { return table[i]; }
+float trace(const float m[2][2]) { return m[0][0] + m[1][1]; }
+void powers(float x, float out[3]) { for (int i = 0; i < 3; i++) out[i] = i ? x * out[i - 1] : 1; }
+void bump(int *count, int by) { *count += by; }
+void swap_ends(int *list, int n) { int first = list[0]; list[0] = list[n - 1]; list[n - 1] = first; }
+int second(local const int *tile) { return tile[1]; }
+int middle(int a, int b) { return (a + b) / 2; }
+global int *next(global int *p) { return p + 1; }
+]]
+
+describe("a single function", function()
+  local program = cl.program(SOURCE)
+
+  it("gives Lua values for Lua values, also if it is static or inline", function()
+    assert.equal("function", type(program:func "lerp"))
+    assert.equal(2.5, program:func "lerp"(2, 4, 0.25))
+    assert.equal(2.5, program:func "mixed"(2, 4, 0.25))
+    assert.same({ 2, 3, 1 }, program:func "turned" { 1, 2, 3 })
+    assert.same({ low = 1, high = 3 }, program:func "around"(2))
+    local within = program:func "within"
+    assert.same(
+      { true, false },
+      { within({ low = 1, high = 2 }, 2, false), (within({ low = 1, high = 2 }, 2, true)) }
+    )
+  end)
+
+  it("returns each pointer that is left out, or given as a number", function()
+    assert.same({ 3, 2 }, { program:func "divide"(17, 5) })
+    assert.same({ 1, 3, 9 }, program:func "powers"(3))
+    assert.equal(7, program:func "bump"(3, 4))
+  end)
+
+  it("takes memory for a pointer in any address space", function()
+    assert.equal(30, program:func "look_up"({ 10, 20, 30 }, 2))
+    assert.equal(5, program:func "trace" { { 1, 2 }, { 3, 4 } })
+    assert.equal(8, program:func "second" { 7, 8 })
+    local list = { 1, 2, 3 }
+    program:func "swap_ends"(list, 3)
+    assert.same({ 3, 2, 1 }, list)
+  end)
+
+  it("maps over arrays and lists, with broadcasting", function()
+    local lerp = program:func "lerp"
+    local grid = lerp(cl.array { { 0 }, { 10 } }, 20, cl.array({ 0, 0.5, 1 }, "float"))
+    assert.same({ { 0, 10, 20 }, { 10, 15, 20 } }, grid:totable())
+    assert.same({ 1, 2 }, lerp({ 0, 2 }, 2, 0.5))
+    local quotients, rests = program:func "divide"(cl.array { 7, 8, 9 }, 3)
+    assert.same({ { 2, 2, 3 }, { 1, 2, 0 } }, { quotients:totable(), rests:totable() })
+    assert.same({ 30, 10 }, program:func "look_up"({ 10, 20, 30 }, cl.array { 2, 0 }):totable())
+    assert.same(
+      { { 2, 3, 1 }, { 5, 6, 4 } },
+      program:func "turned"(cl.array({ { 1, 2, 3 }, { 4, 5, 6 } }, "float")):totable()
+    )
+    assert.same({ 0 }, lerp(cl.zeros(0), 1, 1).shape)
+  end)
+
+  it("reads images", function()
+    cl.skip_unless "images"
+    local red = cl.program(
+      "float red(read_only image2d_t in, int x) { return read_imagef(in, (int2)(x, 0)).x; }"
+    )
+      :func "red"
+    assert.same({ 6, 5 }, red(cl.image(cl.array({ { 5, 6 } }, "float")), { 1, 0 }))
+  end)
+
+  it("is checked like a launch", function()
+    support.fails(
+      function()
+        program:func "look_up"({ 10, 20, 30 }, 3)
+      end,
+      "func_spec.lua",
+      "function 'look_up' has 1 fault",
+      "maths.cl:8: out-of-bounds read at index 3 of 'table'"
+    )
+    support.fails(function()
+      program:func "swap_ends"({ 1, 2, 3 }, 4)
+    end, "maths.cl:12: out-of-bounds read at index 3 of 'list'")
+  end)
+
+  it("names what is wrong with a call", function()
+    local lerp = program:func "lerp"
+    for message, action in pairs {
+      ["function 'lerp', argument 3 (float t): it is missing"] = { lerp, 1, 2 },
+      ["function 'lerp' takes at most 3 arguments (a, b, t), got 4"] = { lerp, 1, 2, 3, 4 },
+      ["function 'lerp', argument 2 (float b): "] = { lerp, 1, "x", 3 },
+      ["argument 2 (float b): shape {3} does not broadcast with {2}"] = {
+        lerp,
+        cl.zeros(2),
+        cl.zeros(3),
+        cl.zeros(1),
+      },
+      ["no function 'lrep'; it has: around, bump"] = { program.func, program, "lrep" },
+      ["cannot call function 'next': it returns a pointer"] = { program.func, program, "next" },
+    } do
+      support.fails(function()
+        action[1](table.unpack(action, 2))
+      end, message)
+    end
+  end)
+
+  it("agrees with a Lua function, or with another of its kind", function()
+    local arguments = { cl.array({ 1, 2, 3 }, "float"), 8, 0.5 }
+    assert.agree(program:func "mixed", program:func "lerp", { arguments = arguments })
+    assert.agree(function(a, b)
+      return a // b, a % b
+    end, program:func "divide", { arguments = { cl.array { 7, 8, 9 }, 3 } })
+    local agree, report = cl.agree(math.max, program:func "lerp", { arguments = arguments })
+    assert.is_false(agree)
+    support.contains(report, "result", "expected 8.0, got 4.5")
+  end)
+
+  it("has properties, and a counterexample of one call", function()
+    local small = { min = 1, max = 1000 }
+    assert.for_all(program:func "divide", {
+      inputs = { a = small, b = small },
+      cases = 6,
+      reference = function(a, b)
+        return a // b, a % b
+      end,
+      holds = function(after, before)
+        return after.result * before.b + after.rest == before.a
+      end,
+    })
+    local holds, report = cl.for_all(program:func "middle", {
+      inputs = { a = { min = 0 }, b = { min = 0 } },
+      holds = function(after)
+        return after.result >= 0
+      end,
+    })
+    assert.is_false(holds)
+    support.contains(report, "function 'middle' failed", "Shrunk to size 1")
+  end)
+end)
