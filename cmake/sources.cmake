@@ -97,7 +97,7 @@ list_files(clua_lua_files lua/clua/testing/runner
   bodiless.lua discovery.lua fork.lua hooks.lua identity.lua in_process.lua init.lua ledger.lua
   observer.lua output.lua report.lua supervisor.lua traces.lua transcript.lua worker.lua)
 list_files(clua_lua_files lua/clua/tune
-  init.lua journal.lua operands.lua outputs.lua space.lua store.lua trial.lua)
+  choices.lua init.lua journal.lua operands.lua outputs.lua space.lua store.lua trial.lua)
 
 # The OpenCL C, which is embedded as text.
 list_files(clua_kernel_files kernels/algorithms

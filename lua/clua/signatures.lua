@@ -74,7 +74,7 @@ S[69] = { kinds = "table", options = { atomics = S[11], fine = S[11] } }
 S[70] = { "shape", "type", "options", rules = { [1] = S[15], [3] = S[69] } }
 S[71] = { "shape", "type", "f", rules = { [1] = S[15] } }
 S[72] = { kinds = "boolean|function" }
-S[73] = { kinds = "table", options = { arguments = S[1], expected = S[35], kernel = S[21], name = S[21], parameters = S[35], program = S[55], progress = S[72], range = S[36], reference = S[35], seconds = S[2], store = S[21], tolerance = S[9], where = S[34] } }
+S[73] = { kinds = "table", options = { arguments = S[1], expected = S[35], kernel = S[21], name = S[21], options = S[1], parameters = S[35], program = S[55], progress = S[72], range = S[36], reference = S[35], seconds = S[2], store = S[21], tolerance = S[9], values = S[35], where = S[34] } }
 S[74] = { "options", rules = { [1] = S[73] } }
 S[75] = { kinds = "context" }
 S[76] = { kinds = "table", options = { context = S[75], store = S[21] } }

@@ -14,12 +14,12 @@ function cl.clock() end
 ---@return clua.Timing
 function cl.bench(action, options) end
 
---- Searches a kernel's defines and group sizes for the fastest that is right, and stores it.
+--- Searches a kernel's defines, group sizes, argument values and compiler options for the fastest that is right, and stores it.
 ---@param options clua.TuneOptions
 ---@return clua.TuneResult
 function cl.tune(options) end
 
---- The stored winner for this device: something to call as a kernel, and its parameters.
+--- The stored winner for this device: something to call as a kernel, and its parameters, values and options.
 ---@param name string
 ---@param options? { store?: string, context?: clua.Context }
 ---@return function
@@ -53,7 +53,9 @@ function cl.spread(options) end
 ---@field name string Under which the winner is stored.
 ---@field program string|clua.ProgramDescription
 ---@field kernel? string Needed if the program has several.
----@field parameters table<string, any[]> Values for each define, and for `group`.
+---@field parameters? table<string, any[]> Values for each define, and for `group`.
+---@field values? table<string, any[]> Parameters that are not defines, for the functions among `arguments`.
+---@field options? string[] Compiler options to try after the program's own, as the parameter `options`.
 ---@field where? fun(parameters: table): any Which combinations to try.
 ---@field range integer|clua.Range|fun(parameters: table): any
 ---@field arguments any[] A function among them is called with the parameters.

@@ -1,5 +1,6 @@
 --- cl.tune and cl.tuned.
 local check = require "clua.check"
+local choices = require "clua.tune.choices"
 local core = require "clua.core"
 local journals = require "clua.tune.journal"
 local operands = require "clua.tune.operands"
@@ -20,15 +21,19 @@ local DEFAULT_STORE = "clua-tuning.json"
 ---@return clua.TuneOptions
 local function check_options(options)
   options = options or {}
-  for _, name in ipairs { "name", "program", "parameters", "range", "arguments" } do
+  for _, name in ipairs { "name", "program", "range", "arguments" } do
     if options[name] == nil then
       check.fail("cl.tune needs the option %s", name)
     end
   end
+  if not (options.parameters or options.values or options.options) then
+    check.fail "cl.tune needs the option parameters, values or options"
+  end
   if not (options.expected or options.reference) then
     check.fail "cl.tune needs `expected` values or the parameters of a `reference`"
   end
-  if type(options.range) == "table" and options.range.group and options.parameters.group then
+  local groups = options.parameters and options.parameters.group
+  if type(options.range) == "table" and options.range.group and groups then
     check.fail "the range has a group, so the values of the parameter `group` would not be tried"
   end
   require("clua.testing.compare").allclose(0, 0, options.tolerance)
@@ -148,12 +153,15 @@ local function try(search, journal, job, parameters, best)
     problem = result.problem,
     resumed = is_resumed or nil,
   }
+  local chosen = choices.split(search.options, parameters)
   return outcome,
     {
-      program = trial.description(search.options.program, {}),
+      program = trial.description(search.options.program, { parameters = {} }),
       fingerprint = code,
       kernel = result.kernel,
-      parameters = parameters,
+      parameters = chosen.parameters,
+      values = chosen.values,
+      options = chosen.options,
       seconds = result.seconds,
     }
 end
@@ -165,7 +173,7 @@ function tune.tune(options)
   local path, deadline =
     options.store or DEFAULT_STORE, core.clock() + (options.seconds or math.huge)
   store.prepare(path, options.name)
-  local candidates = spaces.new(options.parameters, options.where)
+  local candidates = spaces.new(choices.lists(options), options.where)
   local context = context_of(options.arguments)
   ---@type clua.TuneSearch
   local search =
@@ -229,7 +237,7 @@ function tune.tuned(name, options)
   local context = options.context or core.default_context()
   local path = options.store or DEFAULT_STORE
   local winner = store.load(path, check.value(name, "string", "the name"), context.device)
-  local description = trial.description(winner.program, winner.parameters)
+  local description = trial.description(winner.program, winner)
   if winner.fingerprint and winner.fingerprint ~= fingerprint(context, description) then
     check.fail(
       "the program of '%s' has changed since its result was stored in %s: tune again",
@@ -239,12 +247,12 @@ function tune.tuned(name, options)
   end
   local kernel = context:program(description):kernel(winner.kernel)
   if winner.parameters.group == nil then
-    return kernel, winner.parameters
+    return kernel, choices.join(winner)
   end
   return function(range, ...)
     kernel(ranges.with_group(range, winner.parameters.group), ...)
   end,
-    winner.parameters
+    choices.join(winner)
 end
 
 return tune

@@ -1,6 +1,5 @@
 --- The candidates of a search, and the order in which to try them.
 local check = require "clua.check"
-local core = require "clua.core"
 local numbers = require "clua.numbers"
 
 local space = {}
@@ -18,6 +17,8 @@ local MOST_COMBINATIONS = 1000000
 local function value_text(value)
   if type(value) == "table" then
     return numbers.list(value)
+  elseif type(value) == "string" and not value:find "^%S+$" then
+    return '"' .. value .. '"'
   end
   return type(value) == "number" and numbers.format(value) or tostring(value)
 end
@@ -52,17 +53,7 @@ function space.new(parameters, where)
   local self = { names = check.sorted_keys(parameters), values = {}, candidates = {}, allowed = {} }
   local size = 1
   for position, name in ipairs(self.names) do
-    local values = parameters[check.value(name, "string", "a parameter's name")]
-    if type(values) ~= "table" or #values == 0 then
-      check.fail("parameter %s needs a list of values, got %s", name, core.describe(values))
-    end
-    for _, value in ipairs(values) do
-      check.value(
-        value,
-        name == "group" and "number|table" or "number|string|boolean",
-        "each value of " .. name
-      )
-    end
+    local values = parameters[name]
     self.values[position], size = values, size * #values
     if size > MOST_COMBINATIONS then
       check.fail("the parameters have more than %d combinations", MOST_COMBINATIONS)

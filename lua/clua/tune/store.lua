@@ -148,11 +148,10 @@ function store.prepare(path, name)
   end
 end
 
----@class clua.Winner
+---@class clua.Winner: clua.Choices
 ---@field program clua.ProgramDescription
 ---@field fingerprint? string of the code that was verified; clua 0.1.0 stored none
 ---@field kernel string
----@field parameters table<string, any>
 ---@field seconds number
 
 --- Changes one entry, and leaves all else as it is, whatever other processes save meanwhile.
@@ -189,6 +188,8 @@ function store.load(path, name, device)
   local is_valid = is_object(entry)
     and is_object(entry.program)
     and is_object(entry.parameters)
+    and (entry.values == nil or is_object(entry.values))
+    and (entry.options == nil or type(entry.options) == "string")
     and type(entry.kernel) == "string"
   local is_restored, winner = pcall(with_floats_restored, entry)
   return is_valid and is_restored and winner or check.fail("%s is damaged at '%s'", path, name)

@@ -1,6 +1,7 @@
 --- Verifying and timing one candidate.
 local bench = require "clua.measure.bench"
 local check = require "clua.check"
+local choices = require "clua.tune.choices"
 local core = require "clua.core"
 local modes = require "clua.launch.modes"
 local operands = require "clua.tune.operands"
@@ -27,20 +28,23 @@ local trial = {}
 ---@field count integer of the arguments
 
 ---@param description string|clua.ProgramDescription
----@param parameters table<string, any>
+---@param chosen clua.Choices
 ---@return clua.ProgramDescription
-function trial.description(description, parameters)
+function trial.description(description, chosen)
   local merged, defines = {}, {}
   for key, value in pairs(type(description) == "table" and description or { source = description }) do
     merged[key] = value
   end
-  for _, source in ipairs { merged.defines or {}, parameters } do
+  for _, source in ipairs { merged.defines or {}, chosen.parameters } do
     for name, value in pairs(source) do
       defines[name] = value
     end
   end
   defines.group = nil
   merged.defines = defines
+  if chosen.options then
+    merged.options = merged.options and merged.options .. " " .. chosen.options or chosen.options
+  end
   return merged
 end
 
@@ -67,7 +71,7 @@ function trial.case(search, parameters)
   end
   return {
     parameters = parameters,
-    description = trial.description(options.program, parameters),
+    description = trial.description(options.program, choices.split(options, parameters)),
     range = ranges.with_group(for_candidate(options.range, parameters), parameters.group),
     arguments = arguments,
     count = #options.arguments,
