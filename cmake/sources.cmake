@@ -95,7 +95,8 @@ list_files(clua_lua_files lua/clua/testing/reports
   json.lua junit.lua results.lua tap.lua text.lua)
 list_files(clua_lua_files lua/clua/testing/runner
   bodiless.lua discovery.lua fork.lua hooks.lua identity.lua in_process.lua init.lua ledger.lua
-  observer.lua output.lua report.lua supervisor.lua traces.lua transcript.lua worker.lua)
+  observer.lua output.lua report.lua supervisor.lua traces.lua transcript.lua worker.lua
+  changes.lua inputs.lua watch.lua)
 list_files(clua_lua_files lua/clua/tune
   choices.lua init.lua journal.lua operands.lua outputs.lua space.lua store.lua trial.lua)
 

@@ -46,18 +46,21 @@ for number = 1, 40 do
   edit_kernel(number)
 end
 
--- The seconds of a run in which clua, PyOpenCL and the drivers all keep their caches under `cache`.
-local function time_run(command, cache)
-  local line = ("cd '%s' && env -u CLUA_CACHE_DIR -u POCL_CACHE_DIR XDG_CACHE_HOME=\"$PWD/%s\" "):format(
+-- A command line with which clua, PyOpenCL and the drivers all keep their caches under `cache`.
+local function with_cache(command, cache)
+  return ("cd '%s' && exec env -u CLUA_CACHE_DIR -u POCL_CACHE_DIR XDG_CACHE_HOME=\"$PWD/%s\" "):format(
     folder,
     cache
-  ) .. ('CUDA_CACHE_PATH="$PWD/%s/cuda" DEVICE_TYPE=%s %s >log 2>&1'):format(
+  ) .. ('CUDA_CACHE_PATH="$PWD/%s/cuda" DEVICE_TYPE=%s %s'):format(
     cache,
     harness.device_type,
     command
   )
+end
+
+local function time_run(command, cache)
   local start = cl.clock()
-  local passed = os.execute(line)
+  local passed = os.execute(with_cache(command, cache) .. " >log 2>&1")
   local seconds = cl.clock() - start
   assert(passed, files.read(folder .. "/log"))
   return seconds
@@ -101,6 +104,35 @@ local function edit_first()
 end
 local edited, peer_edited = medians(3, { ours, peer }, edit_first)
 
+-- One spec of one kernel. The fresh run has a kernel of its own, so that each side builds its edit.
+write("watched_spec.lua", (SPEC:gsub("1, 40", "41, 41")))
+write("fresh_spec.lua", (SPEC:gsub("1, 40", "42, 42")))
+edit_kernel(41)
+local watcher =
+  assert(io.popen("echo $$; " .. with_cache(clua .. " --watch watched_spec.lua 2>&1", "ours")))
+local watcher_id = watcher:read "n"
+
+local function await_verdict()
+  local report = ""
+  repeat
+    report = report .. assert(watcher:read "L", report)
+  until report:find "clua: watching"
+  assert(report:find "1 success", report)
+end
+
+await_verdict()
+local watched, fresh = {}, {}
+for run = 1, 9 do
+  edit_kernel(42)
+  fresh[run] = time_run(clua .. " fresh_spec.lua", "ours")
+  local start = cl.clock()
+  edit_kernel(41)
+  await_verdict()
+  watched[run] = cl.clock() - start
+end
+os.execute("kill -INT " .. watcher_id)
+watcher:close()
+
 harness.compare("40 specs, warm", warm, "PyOpenCL", peer_warm, 8)
 harness.compare("40 specs, one kernel edited", edited, "PyOpenCL", peer_edited, 1.5)
 harness.compare("40 specs, cold", cold, "PyOpenCL", peer_cold, 0.5)
@@ -112,5 +144,12 @@ harness.compare(
   "with --no-check",
   warm_unchecked,
   1 / 1.3
+)
+harness.compare(
+  "--watch, from a save to its verdict",
+  harness.median(watched),
+  "a fresh run",
+  harness.median(fresh),
+  2
 )
 os.execute(("rm -rf '%s'"):format(folder))

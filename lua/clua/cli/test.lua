@@ -11,6 +11,7 @@ Usage: clua test [OPTION]... [FILE or FOLDER]...
 Runs busted specs in checked mode, in worker processes that survive a crashing kernel.
 
   -j, --jobs N           run N workers at once
+  --watch                keep running the spec files whose Lua, kernels or headers change
   --timeout SECONDS      fail a spec that takes longer (default 300; 0: never)
   --sanitize             make a launch that cannot be sanitized an error
   --no-sanitize          check launches with guard zones only
@@ -45,10 +46,12 @@ local OPTIONS = {
   ["--check"] = flag("checked", true),
   ["--no-check"] = flag("checked", false),
   ["--in-process"] = flag("in_process", true),
+  ["--watch"] = flag("watch", true),
   ["--device"] = cli.OPTIONS["--device"],
   ["--remote"] = cli.OPTIONS["--remote"],
   ["--update-snapshots"] = {
-    apply = function()
+    apply = function(settings)
+      settings.updates_snapshots = true
       core.set_environment("CLUA_UPDATE_SNAPSHOTS", "1")
     end,
   },
@@ -84,6 +87,10 @@ OPTIONS["-j"] = OPTIONS["--jobs"]
 local function find_conflict(settings)
   if settings.in_process and (settings.jobs > 1 or settings.devices or settings.timeout) then
     return "--in-process cannot go with -j, --devices or --timeout, which need workers"
+  elseif settings.watch and settings.in_process then
+    return "--watch cannot go with --in-process: it needs a worker that it can replace"
+  elseif settings.watch and settings.updates_snapshots then
+    return "--watch cannot go with --update-snapshots: the result of every edit would pass"
   elseif tally.choice == "required" and not settings.checked then
     return "--sanitize cannot go with --no-check: the sanitizer is part of checked mode"
   end

@@ -3,6 +3,7 @@
 local core = require "clua.core"
 local fork = require "clua.testing.runner.fork"
 local tally = require "clua.sanitizer.tally"
+local watch = require "clua.testing.runner.watch"
 
 local runner = {}
 
@@ -14,6 +15,7 @@ local ONLY_PRINTED = { TAP = true, json = true }
 ---@field checked boolean
 ---@field devices? string "all", or selectors between commas
 ---@field in_process? boolean
+---@field watch? boolean
 
 ---@class clua.Suite
 ---@field settings clua.TestSettings
@@ -26,6 +28,9 @@ local ONLY_PRINTED = { TAP = true, json = true }
 ---@field is_worker? boolean
 ---@field is_shared_out? boolean this worker runs only some of a file's specs
 ---@field redirection? table of standard output, kept from the collector
+---@field watch? clua.Watch
+---@field idle_workers clua.Worker[] that --watch keeps for its next round
+---@field start_report fun() replaces `report` with an empty one
 ---@field execute_children fun(element: table)
 ---@field run_preludes fun()
 ---@field become_worker fun(target: clua.TestTarget, channel: clua.Channel, output?: clua.CapturedOutput)
@@ -77,6 +82,10 @@ local function hold_back_preludes(suite)
           return nil,
             ("clua: -o %s takes no -Xoutput: redirect standard output"):format(options.output)
         end
+        local conflict = options and suite.settings.watch and watch.find_conflict(options)
+        if conflict then
+          return nil, "clua: --watch cannot go with " .. conflict
+        end
         suite.options = options
         if options and not options.list then
           statements, helper, options.e, options.helper = options.e, options.helper, nil, nil
@@ -108,10 +117,10 @@ end
 --- Gives the report the events of whole runs, and the errors that come before the first.
 ---@param suite clua.Suite
 local function connect_report(suite)
-  local busted, report = suite.busted, suite.report
+  local busted = suite.busted
   local publish = busted.publish
   function suite.relay(...)
-    report:relay(...)
+    suite.report:relay(...)
   end
   function busted.publish(path, ...)
     local results = publish(path, ...)
@@ -121,7 +130,11 @@ local function connect_report(suite)
       suite.relay(path, ...)
     elseif path[1] == "error" and not suite.has_started then
       local element, _, problem = ...
-      report:add_error(element.descriptor or "run", element.name or "clua test", tostring(problem))
+      suite.report:add_error(
+        element.descriptor or "run",
+        element.name or "clua test",
+        tostring(problem)
+      )
     end
     return results
   end
@@ -156,19 +169,30 @@ local function take_over_output(suite)
         require "clua.busted"
         core.checked(suite.settings.checked)
         suite.busted = busted
-        suite.report =
-          require("clua.testing.runner.report").new(busted, suite.options["keep-going"])
-        if suite.options.list then
-          connect_listing(suite)
-        else
-          connect_report(suite)
+        local new_report = require("clua.testing.runner.report").new
+        function suite.start_report()
+          suite.report = new_report(busted, suite.options["keep-going"])
           suite.report:load_handlers(function()
             new_loader()(busted, output, options)
           end)
         end
+        if suite.options.list then
+          suite.report = new_report(busted, suite.options["keep-going"])
+          connect_listing(suite)
+        else
+          connect_report(suite)
+          suite.start_report()
+        end
       end
     end
   end)
+end
+
+---@param suite clua.Suite
+local function exit_interrupted(suite)
+  require("clua.testing.runner.supervisor").dismiss(suite)
+  core.guard_exit(false)
+  os.exit(130, true)
 end
 
 ---@param suite clua.Suite
@@ -179,8 +203,7 @@ local function supervise(suite)
     if suite.is_worker then
       suite.execute_children(element)
     elseif require("clua.testing.runner.supervisor").run(suite) then
-      core.guard_exit(false)
-      os.exit(130, true)
+      exit_interrupted(suite)
     end
   end
 end
@@ -212,6 +235,10 @@ local function run_and_exit(suite, execute, ...)
     execute_all()
   elseif suite.settings.in_process then
     require("clua.testing.runner.in_process").run(suite, execute_all)
+  elseif suite.watch then
+    supervise(suite)
+    suite.watch:run(execute_all)
+    exit_interrupted(suite)
   else
     supervise(suite)
     execute_all()
@@ -225,7 +252,7 @@ end
 ---@param settings clua.TestSettings
 ---@param arguments string[] for busted
 function runner.run(settings, arguments)
-  local suite = { settings = settings } --[[@as any]]
+  local suite = { settings = settings, idle_workers = {} } --[[@as any]]
   suite.targets = settings.devices and find_targets(settings.devices) or { {} }
   function suite.become_worker(target, channel, output)
     suite.is_worker = true
@@ -242,7 +269,15 @@ function runner.run(settings, arguments)
   take_over_output(suite)
   override("busted.modules.test_file_loader", function(new_loader)
     return function(busted, ...)
-      return require "clua.testing.runner.discovery"(busted, (new_loader(busted, ...)))
+      local load_found, _, find_files = new_loader(busted, ...)
+      local load_files = require "clua.testing.runner.discovery"(busted, load_found)
+      if not settings.watch then
+        return load_files
+      end
+      return function(...)
+        suite.watch = watch.new(suite, load_files, find_files, ...)
+        return {} -- each round loads its own
+      end
     end
   end)
   override("busted.execute", function(new_executor)

@@ -42,6 +42,7 @@ end
 function Report:load_handlers(load_handler)
   local api = self.busted.api
   for name, module in pairs(FORMATS) do
+    package.loaded["busted.outputHandlers." .. name] = nil -- by an earlier round of --watch
     package.preload["busted.outputHandlers." .. name] = function()
       self.captures = true
       return require("clua.testing.reports." .. module)

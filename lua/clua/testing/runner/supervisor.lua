@@ -33,6 +33,7 @@ local LONGEST_POLL = 0.25 -- a Ctrl-C just before the call does not wake it
 ---@field last_words? { kernels: string, buffer: string }
 ---@field fatal? string
 ---@field retired? boolean
+---@field is_idle? boolean
 
 ---@class clua.Supervisor
 ---@field suite clua.Suite
@@ -46,12 +47,13 @@ Supervisor.__index = Supervisor
 ---@param suite clua.Suite
 ---@return clua.Assignment[]
 local function plan(suite)
-  local file_count, assignments = #suite.busted.context.children(suite.busted.context.get()), {}
-  local shares = math.max(1, suite.settings.jobs // math.max(1, file_count * #suite.targets))
+  local files, assignments = suite.busted.context.children(suite.busted.context.get()), {}
+  local shares = math.max(1, suite.settings.jobs // math.max(1, #files * #suite.targets))
   for _, target in ipairs(suite.targets) do
-    for file = 1, file_count do
+    for index, file in ipairs(files) do
       for share = 1, shares do
-        local job = { file = file, share = share % shares, shares = shares, done = {} }
+        local job =
+          { file = index, name = file.name, share = share % shares, shares = shares, done = {} }
         assignments[#assignments + 1] = { job = job, target = target, events = {} }
       end
     end
@@ -66,11 +68,14 @@ function Supervisor:extend_deadline(worker)
   end
 end
 
---- Sends the next job, or else the word to finish.
+--- Sends the next job, or else the word to finish. With --watch the worker is kept instead.
 ---@param worker clua.Worker
 function Supervisor:assign(worker)
   if self.waiting[1] and self.waiting[1].target == worker.target then
     worker.assignment = table.remove(self.waiting, 1)
+  elseif self.suite.watch and not worker.stopped_for then
+    worker.is_idle = true
+    return
   else
     worker.assignment = { job = { done = {} }, target = worker.target, events = {} } --[[@as any]]
     table.insert(self.unpublished, worker.assignment)
@@ -79,12 +84,49 @@ function Supervisor:assign(worker)
   self:extend_deadline(worker)
 end
 
+--- Ends an idle worker, which has a moment for the helper's teardown.
+---@param worker clua.Worker
+local function dismiss(worker)
+  local channel, deadline = worker.channel, core.clock() + GRACE_SECONDS
+  channel:send { done = {} }
+  repeat
+    local is_over = core.poll({ channel.socket }, LONGEST_POLL)[channel.socket]
+      and not channel:read()
+  until is_over or core.clock() > deadline
+  core.stop_worker(worker.process, true)
+  core.wait_for_worker(worker.process)
+  core.hang_up(channel.socket)
+  if worker.output then
+    worker.output.file:close()
+  end
+end
+
+--- An idle worker sends nothing, so one whose socket can be read has died.
+---@return boolean found
+function Supervisor:wake_worker()
+  local idle = self.suite.idle_workers
+  for index = #idle, 1, -1 do
+    local worker, socket = idle[index], idle[index].channel.socket
+    if core.poll({ socket }, 0)[socket] then
+      dismiss(table.remove(idle, index))
+    elseif worker.target == self.waiting[1].target then
+      worker.is_idle = false
+      table.insert(self.workers, table.remove(idle, index))
+      self:assign(worker)
+      return true
+    end
+  end
+  return false
+end
+
 function Supervisor:start_worker()
   local suite, target = self.suite, self.waiting[1].target
   local output = suite.report.captures and new_output() or nil
   local channel, process = fork(function(channel)
-    for _, other in ipairs(self.workers) do
-      core.hang_up(other.channel.socket)
+    for _, others in ipairs { self.workers, suite.idle_workers } do
+      for _, other in ipairs(others) do
+        core.hang_up(other.channel.socket)
+      end
     end
     suite.become_worker(target, channel, output)
   end)
@@ -109,6 +151,8 @@ function Supervisor:take(worker, message)
     worker.fatal = message.problem
   elseif message.kind == "retired" then
     worker.retired = true
+  elseif message.kind == "input" then
+    self.suite.watch.changes:take(message)
   else
     self:extend_deadline(worker)
   end
@@ -207,6 +251,8 @@ function Supervisor:listen()
     channel.messages = {}
     if not is_alive then
       self:bury(table.remove(self.workers, index))
+    elseif worker.is_idle then
+      table.insert(self.suite.idle_workers, table.remove(self.workers, index))
     elseif core.clock() > worker.deadline then
       stop(worker, "timeout")
     end
@@ -241,12 +287,22 @@ function supervisor.run(suite)
   self.workers = {}
   while self.waiting[1] or self.workers[1] do
     while self.waiting[1] and #self.workers < suite.settings.jobs do
-      self:start_worker()
+      if not self:wake_worker() then
+        self:start_worker()
+      end
     end
     interrupted = self:listen()
     self:publish()
   end
   return interrupted
+end
+
+--- Ends the workers that --watch has kept.
+---@param suite clua.Suite
+function supervisor.dismiss(suite)
+  while suite.idle_workers[1] do
+    dismiss(table.remove(suite.idle_workers))
+  end
 end
 
 return supervisor

@@ -1,4 +1,5 @@
 --- A worker of `clua test`: it runs the jobs that it is sent, and reports what happens.
+local inputs = require "clua.testing.runner.inputs"
 local observer = require "clua.testing.runner.observer"
 local tally = require "clua.sanitizer.tally"
 
@@ -7,6 +8,7 @@ local worker = {}
 --- A file, or a share of its specs, on one device.
 ---@class clua.Job
 ---@field file integer an index into the suite's files
+---@field name string of that file
 ---@field share integer from 0
 ---@field shares integer
 ---@field done table<string, true> the keys of the blocks that an earlier worker ran, or died in
@@ -34,6 +36,11 @@ function worker.main(suite, channel, output)
   observer.install(busted, send, function()
     return job --[[@as clua.Job]]
   end)
+  if suite.watch then
+    inputs.observe(function(message)
+      channel:send(message)
+    end)
+  end
   suite.is_shared_out = job and job.shares > 1
   root.clua_declaring = true
   suite.run_preludes()
@@ -41,7 +48,14 @@ function worker.main(suite, channel, output)
   busted.safe_publish("suite", { "suite", "start" }, root, 1, 1)
   local is_set_up = block.setup(root)
   while job and job.file do
-    if is_set_up then
+    suite.is_shared_out = job.shares > 1
+    if is_set_up and suite.watch then
+      inputs.of_file(job.name, function()
+        suite.watch:load { job.name } -- as it is now, and not as it was at the fork
+        suite.execute_children(root)
+        forget_files()
+      end)
+    elseif is_set_up then
       busted.executors.file(files[job.file].name, files[job.file].run)
       suite.execute_children(root)
       forget_files()
