@@ -21,7 +21,9 @@ local function program_for(context, description)
   local key = not gathered.allow and build.key(context, gathered)
   local known = recent[context] or { count = 0 }
   local program = known[key] or programs.from_sources(context, gathered)
-  if key and not known[key] then
+  if known[key] and core.sanitizes() then -- each spec file has a coverage of its own
+    require("clua.coverage").add_program(context, gathered)
+  elseif key and not known[key] then
     if known.count >= REMEMBERED then
       known = { count = 0 }
     end

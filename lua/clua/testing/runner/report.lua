@@ -1,6 +1,7 @@
 --- The output handlers and the verdict. The handlers listen on a bus of their own, which carries only
 --- what transcripts and the ledger put there, so nothing that a spec or a helper does can hide a
 --- failure from them.
+local core = require "clua.core"
 local coverage = require "clua.coverage"
 local ledger = require "clua.testing.runner.ledger"
 local tally = require "clua.sanitizer.tally"
@@ -18,7 +19,6 @@ local report = {}
 ---@field keeps_going boolean
 ---@field results integer
 ---@field unsanitized clua.Tally
----@field coverage clua.Coverage
 ---@field captures? boolean the format needs what specs write to standard output
 ---@field has_failed? boolean
 local Report = {}
@@ -35,7 +35,7 @@ function report.new(busted, keeps_going)
   local self = { busted = busted, bus = require "busted.core"(), keeps_going = keeps_going }
   self.root, self.parents = { descriptor = "suite" }, setmetatable({}, { __mode = "k" })
   self.root.trace = traces.declared(self.root)
-  self.early, self.results, self.unsanitized, self.coverage = {}, 0, {}, {}
+  self.early, self.results, self.unsanitized = {}, 0, {}
   return setmetatable(self, Report)
 end
 
@@ -44,6 +44,7 @@ end
 function Report:load_handlers(load_handler)
   local api = self.busted.api
   for name, module in pairs(FORMATS) do
+    package.loaded["busted.outputHandlers." .. name] = nil -- by an earlier round of --watch
     package.preload["busted.outputHandlers." .. name] = function()
       self.captures = true
       return require("clua.testing.reports." .. module)
@@ -146,23 +147,22 @@ function Report:audit()
   self:require_specs()
 end
 
----@param unsanitized clua.Tally?
----@param reached clua.Coverage?
-function Report:add_counts(unsanitized, reached)
-  tally.merge(self.unsanitized, unsanitized)
-  coverage.merge(self.coverage, reached)
-end
-
 --- Ends the report with the launches that were not sanitized, and the coverage. A format for programs
 --- has no place for them, so there they go to standard error.
----@param settings clua.TestSettings
-function Report:summarize(settings)
+---@param suite clua.Suite
+function Report:summarize(suite)
+  local settings = suite.settings
   local stream = self.captures and io.stderr or io.stdout
-  self:add_counts(tally.take(), coverage.take())
-  stream:write(tally.summary(self.unsanitized))
+  stream:write(tally.summary(tally.merge(self.unsanitized, tally.take())))
   if settings.coverage_file then
+    local reached = coverage.take() or {}
+    for name, counts in pairs(suite.coverage) do
+      if name == "" or core.stat(name) then -- with --watch, a spec file may be gone
+        coverage.merge(reached, counts)
+      end
+    end
     local text, problems = require("clua.coverage.report").conclude(
-      self.coverage,
+      reached,
       settings.coverage_file,
       settings.least_coverage
     )
