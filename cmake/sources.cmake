@@ -90,7 +90,8 @@ list_files(clua_lua_files lua/clua/spread
   init.lua schedule.lua)
 list_files(clua_lua_files lua/clua/testing
   busted.lua capture.lua cases.lua compare.lua copies.lua differential.lua features.lua
-  generate.lua property.lua settle.lua shrink.lua snapshot.lua tail_calls.lua)
+  generate.lua image_cases.lua pictures.lua pixels.lua property.lua settle.lua shrink.lua
+  snapshot.lua tail_calls.lua)
 list_files(clua_lua_files lua/clua/testing/reports
   json.lua junit.lua results.lua tap.lua text.lua)
 list_files(clua_lua_files lua/clua/testing/runner

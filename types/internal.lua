@@ -522,6 +522,15 @@ function core.watch_unread(list) end
 ---@return clua.Mismatch?
 function core.compare(expected, actual, rtol, atol, ulp) end
 
+---@param expected any
+---@param actual any
+---@param rtol number?
+---@param atol number?
+---@param ulp number?
+---@param pixels integer
+---@return string
+function core.mark_differences(expected, actual, rtol, atol, ulp, pixels) end
+
 -- Other memory: src/memory and src/image
 
 ---@param context clua.Context

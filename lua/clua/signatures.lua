@@ -39,7 +39,7 @@ S[34] = { kinds = "function" }
 S[35] = { kinds = "table" }
 S[36] = { kinds = "number|table|function", mixed = true, options = { group = S[3], offset = S[3], queue = S[4], svm = S[1], wait = S[5] } }
 S[37] = { kinds = "kernel|lua_kernel|function" }
-S[38] = { kinds = "table", options = { atol = S[2], cases = S[2], group = S[2], holds = S[34], inputs = S[35], max_size = S[2], min_size = S[2], range = S[36], reference = S[37], rtol = S[2], seed = S[2], ulp = S[2] } }
+S[38] = { kinds = "table", options = { atol = S[2], cases = S[2], group = S[3], holds = S[34], inputs = S[35], max_size = S[2], min_size = S[2], range = S[36], reference = S[37], rtol = S[2], seed = S[2], ulp = S[2] } }
 S[39] = { "kernel", "options", rules = { [2] = S[38] } }
 S[40] = { "shape", "value", "type", rules = { [1] = S[15] } }
 S[41] = { kinds = "table", options = { range = S[1] } }

@@ -261,7 +261,42 @@ static int compare(lua_State *L) {
     return 1;
 }
 
+enum { MARK_WORST = 254, MARK_POISON = 255 };
+
+static int mark_at(Side sides[2], const Tolerance *tolerance, int64_t position, double worst) {
+    if (tally_poison(sides, position)) return MARK_POISON;
+    double excess = excess_at(sides, tolerance, position);
+    if (excess == 0) return 0;
+    return excess >= worst ? MARK_WORST : 1 + (int)(excess / worst * (MARK_WORST - 1));
+}
+
+/* core.mark_differences(expected, actual, rtol, atol, ulp, pixels): a byte for each pixel, from its
+ * worst channel. It is 0 if they agree, and up to MARK_WORST for the largest finite difference. */
+static int mark_differences(lua_State *L) {
+    int64_t pixels = luaL_checkinteger(L, 6);
+    Side sides[2] = {0};
+    read_sides(L, sides);
+    Tolerance tolerance = read_tolerance(L, sides);
+    int64_t count = sides[0].count;
+    luaL_argcheck(L, pixels > 0 && count == sides[1].count && count % pixels == 0, 6,
+                  "the sizes differ");
+    double worst = 0;
+    for (int64_t position = 0; position < count; position++) {
+        double excess = tally_poison(sides, position) ? 0 : excess_at(sides, &tolerance, position);
+        if (isfinite(excess)) worst = fmax(worst, excess);
+    }
+    unsigned char *marks = memset(push_scratch(L, (size_t)pixels), 0, (size_t)pixels);
+    for (int64_t position = 0; position < count; position++) {
+        unsigned char *mark = &marks[position / (count / pixels)];
+        *mark = (unsigned char)max64(*mark, mark_at(sides, &tolerance, position, worst));
+    }
+    lua_pushlstring(L, (const char *)marks, (size_t)pixels);
+    return 1;
+}
+
 void compare_open(lua_State *L) {
+    lua_pushcfunction(L, mark_differences);
+    lua_setfield(L, -2, "mark_differences");
     lua_pushcfunction(L, compare);
     lua_setfield(L, -2, "compare");
     lua_pushlstring(L, (const char *)&(uint32_t){POISON_WORD}, sizeof(uint32_t));

@@ -10,15 +10,16 @@ local cl = {}
 function cl.checked(on) end
 
 --- Compares element by element, and returns the verdict and a report. Shapes must agree. NaN
---- matches NaN, and an element that was never written matches nothing.
----@param expected clua.Array|table|number|boolean
----@param actual clua.Array|table|number|boolean
+--- matches NaN, and an element that was never written matches nothing. Images are compared by their
+--- stored values, and a difference between them is also drawn in a PNG file.
+---@param expected clua.Array|clua.Image|table|number|boolean
+---@param actual clua.Array|clua.Image|table|number|boolean
 ---@param options? { rtol?: number, atol?: number, ulp?: number }
 ---@return boolean
 ---@return string
 function cl.allclose(expected, actual, options) end
 
---- Runs two implementations on copies of the same arguments, and compares every buffer.
+--- Runs two implementations on copies of the same arguments, and compares every buffer and image.
 ---@param reference clua.Kernel|clua.LuaKernel|function A Lua function gets tables, and changes them in place.
 ---@param candidate clua.Kernel|clua.LuaKernel|function
 ---@param options clua.AgreeOptions
@@ -72,9 +73,9 @@ function Array:save(path) end
 ---@class clua.PropertyOptions
 ---@field reference? clua.Kernel|clua.LuaKernel|function As for `cl.agree`.
 ---@field holds? fun(after: table, before: table): boolean?, string? Gets the arguments by name, and fails by raising or by returning false.
----@field inputs? table<string, any> By parameter: a value, a `function(size, random)`, or a table of `min`, `max`, `finite`, `length` and `output`.
----@field range? integer|clua.Range|fun(size: integer): integer|clua.Range By default the size.
----@field group? integer Rounds the default range up to groups of this size.
+---@field inputs? table<string, any> By parameter: a value, a `function(size, random, sides)`, or a table of `min`, `max`, `finite`, `length` and `output`, or of an image's or a sampler's options.
+---@field range? integer|clua.Range|fun(size: integer, sides: table?): integer|clua.Range By default the size, or the sides of the images.
+---@field group? integer|integer[] Rounds the default range up to groups of this size.
 ---@field cases? integer 40 by default.
 ---@field seed? integer By default CLUA_SEED, or else 1.
 ---@field min_size? integer 1 by default.

@@ -36,6 +36,8 @@ local function sizes_of(kind)
   return SIZES_OF_KIND[kind] or check.fail('option kind must be one of %s, got "%s"', names, kind)
 end
 
+images.sizes_of = sizes_of
+
 ---@type table<clua.Device, table<string, clua.ImageFormat[]>>
 local known_formats = setmetatable({}, { __mode = "k" })
 

@@ -2,7 +2,9 @@
 local check = require "clua.check"
 local core = require "clua.core"
 local generate = require "clua.testing.generate"
+local image_cases = require "clua.testing.image_cases"
 local ranges = require "clua.launch.ranges"
+local unwritten_images = require "clua.image.unwritten"
 
 local cases = {}
 
@@ -13,14 +15,28 @@ local RULE_OPTIONS = {
   finite = "boolean",
   output = "boolean",
 }
+local SAMPLER_OPTIONS =
+  { normalized_coords = "boolean", addressing_mode = "string", filter_mode = "string" }
+local SIDE_NAMES = {
+  width = "width",
+  w = "width",
+  height = "height",
+  h = "height",
+  depth = "depth",
+  layers = "layers",
+}
 local SIZE_NAMES = { n = true, count = true, size = true, len = true, length = true }
 local EDGE_SHARES = { 1 / 8, 1 / 2, 0 }
 
 ---@class clua.Case
 ---@field seed integer
 ---@field edge_share number
----@field size integer
----@field skip integer how many elements shrinking has cut from the front of each array
+---@field size integer or the width of its images
+---@field height? integer their second size
+---@field depth? integer their third
+---@field skip integer how many elements shrinking has cut from the front of each array or row
+---@field skip_rows integer
+---@field skip_slices integer
 ---@field edits table<string, table<integer, number>> scalars that shrinking replaced, by parameter
 
 --- A generated scalar, for shrinking.
@@ -28,7 +44,9 @@ local EDGE_SHARES = { 1 / 8, 1 / 2, 0 }
 
 --- A case made concrete.
 ---@class clua.Sample
----@field size integer
+---@field size integer with images, the pixels that the default range covers
+---@field sides? clua.Sides
+---@field outputs table<string, true> the parameters that hold poison
 ---@field range integer|clua.Range
 ---@field arguments any[]
 ---@field leaves table<string, clua.Leaf[]>
@@ -47,7 +65,13 @@ function cases.check_inputs(kernel, inputs)
   for _, parameter in ipairs(kernel.parameters) do
     local rule, type = inputs[parameter.name], parameter.type
     known[parameter.name] = true
-    if is_rule(rule) then
+    local is_object = parameter.kind == "image" or parameter.kind == "sampler"
+    if is_object and is_rule(rule) then
+      local options = parameter.kind == "image" and image_cases.RULE_OPTIONS or SAMPLER_OPTIONS
+      image_cases.for_parameter(parameter, check.options, rule, options)
+    elseif is_object and check.kind(rule) ~= "function" then
+      check.value(rule, parameter.kind, parameter.subject .. "a value in inputs")
+    elseif is_rule(rule) then
       check.options(rule, RULE_OPTIONS)
       local has_values = type and (core.type_info(type) or type.fields[1])
       if not has_values and parameter.kind ~= "local" then
@@ -67,27 +91,53 @@ function cases.check_inputs(kernel, inputs)
 end
 
 ---@param number integer
+---@param kernel clua.Kernel
 ---@param options clua.PropertyOptions
 ---@return clua.Case
-local function new_case(number, options)
+local function new_case(number, kernel, options)
   local bits = generate.mix(options.seed, number)
+  local size = generate.size(bits, number, options.min_size, options.max_size)
+  local sides, least = { math.max(1, size) }, math.max(1, options.min_size)
+  for axis = 2, image_cases.axes(kernel, options.inputs) do
+    sides[axis] = generate.side(generate.mix(bits, -axis), sides, least, options.max_size)
+  end
   return {
     seed = bits,
     edge_share = EDGE_SHARES[(number - 1) % #EDGE_SHARES + 1],
-    size = generate.size(bits, number, options.min_size, options.max_size),
+    size = size,
+    height = sides[2],
+    depth = sides[3],
     skip = 0,
+    skip_rows = 0,
+    skip_slices = 0,
     edits = {},
   }
 end
 
 ---@param setting any
----@param size integer
+---@param sample clua.Sample
 ---@return any
-local function at_size(setting, size)
+local function at_size(setting, sample)
   if type(setting) == "function" then
-    return setting(size)
+    return setting(sample.size, sample.sides)
   end
   return setting
+end
+
+---@param lengths integer[]
+---@return integer
+local function product(lengths)
+  local result = 1
+  for _, length in ipairs(lengths) do
+    result = result * length
+  end
+  return result
+end
+
+---@param group integer|integer[]
+---@return integer[]
+local function as_list(group)
+  return type(group) == "table" and group or { group }
 end
 
 --- Like math.random, but seeded.
@@ -104,17 +154,15 @@ local function random_source(seed)
   end
 end
 
---- The elements of one parameter.
+--- Makes the elements of one parameter. An element depends only on its index.
 ---@param case clua.Case
 ---@param parameter clua.Parameter
 ---@param limits table
----@param count integer
 ---@param seed integer
----@return any[]
----@return clua.Leaf[]
-local function generate_elements(case, parameter, limits, count, seed)
-  local elements, leaves, domains, edits = {}, {}, {}, case.edits[parameter.name] or {}
-  local skip, place = parameter.kind == "pointer" and case.skip or 0, 0
+---@return fun(type: clua.Type, index: integer): any
+---@return clua.Leaf[] leaves which grows with each element
+local function element_source(case, parameter, limits, seed)
+  local leaves, domains, edits, place = {}, {}, case.edits[parameter.name] or {}, 0
   local function next_scalar(scalar)
     local domain = domains[scalar]
       or generate.domain(scalar, limits)
@@ -126,11 +174,31 @@ local function generate_elements(case, parameter, limits, count, seed)
     leaves[#leaves + 1] = { place = place, value = value, domain = domain }
     return value
   end
-  for index = 1, count do
-    place = (skip + index) << 20
-    elements[index] = generate.value(parameter.type, next_scalar)
+  return function(type, index)
+    place = index << 20
+    return generate.value(type, next_scalar)
+  end,
+    leaves
+end
+
+--- A channel's index is made of its coordinates, so that a smaller image keeps the pixels that are left.
+---@param case clua.Case
+---@param image clua.Image
+---@param element fun(type: clua.Type, index: integer): any
+local function write_pixels(case, image, element)
+  local scalar, shape, values = image.type, image.shape, {}
+  local width, slices = image.width, image.kind == "1d_array" and 1 or image.depth * image.layers
+  local rows = image.kind == "1d_array" and image.layers or image.height
+  local channels = product(shape) // (width * rows * slices)
+  for z = case.skip_slices, case.skip_slices + slices - 1 do
+    for y = case.skip_rows, case.skip_rows + rows - 1 do
+      for index = case.skip * channels, (case.skip + width) * channels - 1 do
+        values[#values + 1] = element(scalar, (z << 32) + (y << 20) + index)
+      end
+    end
   end
-  return elements, leaves
+  image:write(image.context:array(values, scalar):reshape(shape))
+  unwritten_images[image] = nil
 end
 
 --- Why a whole number that follows from the size, or one in a list, is outside the parameter's type.
@@ -158,50 +226,91 @@ local function misfit(parameter, value)
   end
 end
 
+--- The size or the side that an integer's name asks for.
+---@param parameter clua.Parameter
+---@param sample clua.Sample
+---@return integer?
+local function named_size(parameter, sample)
+  local info, name = core.type_info(parameter.type), check.lower(parameter.name)
+  if not (info and info.lanes == 1 and info.kind ~= "float") then
+    return nil
+  end
+  return SIZE_NAMES[name] and sample.size or sample.sides and sample.sides[SIDE_NAMES[name]]
+end
+
 ---@param case clua.Case
+---@param sample clua.Sample so far
 ---@param kernel clua.Kernel
 ---@param position integer
 ---@param options clua.PropertyOptions
 ---@return any argument
 ---@return clua.Leaf[]?
 ---@return string? problem if the size is too large for the parameter's type
-local function make_argument(case, kernel, position, options)
+local function make_argument(case, sample, kernel, position, options)
   local parameter, context = kernel.parameters[position], kernel.context
-  local rule, seed = options.inputs[parameter.name], generate.mix(case.seed, position)
-  if type(rule) == "function" then
-    local value = rule(case.size, random_source(seed))
+  local given, seed = options.inputs[parameter.name], generate.mix(case.seed, position)
+  if type(given) == "function" then
+    local value = given(sample.size, random_source(seed), sample.sides)
     return value, nil, misfit(parameter, value)
-  elseif not is_rule(rule) then
-    return rule
+  elseif not is_rule(given) then
+    return given
+  elseif parameter.kind == "sampler" then
+    return image_cases.for_parameter(parameter, context.sampler, context, given)
+  end
+  local size = parameter.kind == "value" and not given and named_size(parameter, sample)
+  if size then
+    return size, nil, misfit(parameter, size)
+  end
+  local rule = { output = parameter.kind == "image" and parameter.access == "write_only" }
+  for name, setting in pairs(given or {}) do
+    rule[name] = at_size(setting, sample)
+  end
+  sample.outputs[parameter.name] = rule.output or nil
+  local element, leaves = element_source(case, parameter, rule, seed)
+  if parameter.kind == "image" then
+    local image = image_cases.new_image(context, parameter, rule, assert(sample.sides))
+    if not rule.output then
+      write_pixels(case, image, element)
+    end
+    return image, leaves
   end
   local info = core.type_info(parameter.type)
-  local is_whole = info and info.lanes == 1 and info.kind ~= "float"
-  if
-    parameter.kind == "value"
-    and not rule
-    and is_whole
-    and SIZE_NAMES[check.lower(parameter.name)]
-  then
-    return case.size, nil, misfit(parameter, case.size)
-  end
-  rule = rule or {}
-  local limits =
-    { min = at_size(rule.min, case.size), max = at_size(rule.max, case.size), finite = rule.finite }
-  if info and not generate.domain(info.scalar or info.name, limits) then
+  if info and not generate.domain(info.scalar or info.name, rule) then
     return nil,
       nil,
       ("%sno %s lies between min and max"):format(parameter.subject, info.scalar or info.name)
   end
-  local length = at_size(rule.length, case.size)
   if parameter.kind == "local" then
-    return core.local_memory(length or options.group or math.max(1, case.size))
+    local items = options.group and product(as_list(options.group))
+    return core.local_memory(rule.length or items or math.max(1, sample.size))
   elseif rule.output then
-    return context:empty(length or case.size, parameter.type)
+    return context:empty(rule.length or sample.size, parameter.type)
+  elseif parameter.kind == "value" then
+    return element(parameter.type, 1), leaves
   end
-  local count = parameter.kind == "value" and 1 or length or case.size
-  local elements, leaves = generate_elements(case, parameter, limits, count, seed)
-  return parameter.kind == "value" and elements[1] or context:array(elements, parameter.type),
-    leaves
+  local elements = {}
+  for index = 1, rule.length or sample.size do
+    elements[index] = element(parameter.type, case.skip + index)
+  end
+  return context:array(elements, parameter.type), leaves
+end
+
+--- An item for each element or pixel, rounded up to whole groups.
+---@param sample clua.Sample
+---@param group? integer|integer[] the axes that it leaves out get 1
+---@return clua.Range
+local function default_range(sample, group)
+  local lengths, wanted = sample.sides or { sample.size }, as_list(group or 1)
+  if #wanted > #lengths then
+    check.fail("option group has %d axes, and the default range only %d", #wanted, #lengths)
+  end
+  local range, steps = {}, {}
+  for axis, length in ipairs(lengths) do
+    steps[axis] = wanted[axis] or 1
+    range[axis] = (length + steps[axis] - 1) // steps[axis] * steps[axis]
+  end
+  range.group = group and steps
+  return range
 end
 
 ---@param case clua.Case
@@ -210,14 +319,14 @@ end
 ---@return clua.Sample? sample nil if a value that follows from the size does not fit its type
 ---@return string? problem
 function cases.sample(case, kernel, options)
-  local size, group = case.size, options.group
-  local sample = { size = size, arguments = {}, leaves = {} }
-  local range = at_size(options.range, size)
-    or group and (size + group - 1) // group * group
-    or size
-  sample.range = ranges.with_group(range, group)
+  local sides = image_cases.sides(case, kernel, options.inputs)
+  local size = sides and product(sides) or case.size
+  local sample = { size = size, sides = sides, arguments = {}, leaves = {}, outputs = {} }
+  local range = at_size(options.range, sample)
+  sample.range = range and ranges.with_group(range, options.group)
+    or default_range(sample, options.group)
   for position, parameter in ipairs(kernel.parameters) do
-    local argument, leaves, problem = make_argument(case, kernel, position, options)
+    local argument, leaves, problem = make_argument(case, sample, kernel, position, options)
     if problem then
       return nil, problem
     elseif parameter.kind == "pointer" and type(argument) == "table" then
@@ -242,7 +351,7 @@ end
 ---@return clua.Case
 ---@return clua.Sample
 function cases.fitting(number, kernel, options)
-  local case = new_case(number, options)
+  local case = new_case(number, kernel, options)
   local sample = cases.sample(case, kernel, options)
   if sample then
     return case, sample

@@ -1,6 +1,7 @@
 --- cl.allclose, and the report of what differs.
 local check = require "clua.check"
 local core = require "clua.core"
+local pixels = require "clua.testing.pixels"
 
 local compare = {}
 
@@ -20,6 +21,10 @@ local compare = {}
 ---@field count integer 0 if the shapes differ
 ---@field rtol number
 ---@field worst { position: integer, expected: clua.MismatchElement, actual: clua.MismatchElement }[]
+
+---@class clua.Difference
+---@field text string
+---@field picture? clua.Picture if images differ
 
 local POISONS = {
   unwritten = {
@@ -60,19 +65,24 @@ end
 
 ---@param position integer counted from 0 in row-major order
 ---@param shape integer[]
+---@param image? clua.Image
 ---@return string
-local function index_text(position, shape)
+local function index_text(position, shape, image)
   local index = {}
   for axis = #shape, 1, -1 do
     index[axis], position = position % shape[axis] + 1, position // shape[axis]
   end
-  return #shape == 1 and tostring(index[1]) or require("clua.numbers").list(index)
+  if image then
+    return pixels.place(index, image)
+  end
+  return "index " .. (#shape == 1 and index[1] or require("clua.numbers").list(index))
 end
 
 ---@param mismatch clua.Mismatch
 ---@param tolerance clua.Tolerance
+---@param image? clua.Image whose pixels were compared
 ---@return string
-local function report(mismatch, tolerance)
+local function report(mismatch, tolerance, image)
   local numbers = require "clua.numbers"
   local shape = mismatch.expected.shape
   if mismatch.count == 0 then
@@ -100,7 +110,7 @@ local function report(mismatch, tolerance)
   }
   for _, entry in ipairs(mismatch.worst) do
     lines[#lines + 1] = ("  %sexpected %s, got %s"):format(
-      #shape > 0 and "index " .. index_text(entry.position, shape) .. ": " or "",
+      #shape > 0 and index_text(entry.position, shape, image) .. ": " or "",
       element_text(entry.expected, mismatch.expected.type),
       element_text(entry.actual, mismatch.actual.type)
     )
@@ -180,34 +190,105 @@ local function difference(expected, actual, tolerance)
   end
 end
 
----@param expected any an array, a table or a number
+---@param expected any
 ---@param actual any
----@param options? clua.Tolerance
----@return boolean
----@return string report
-function compare.allclose(expected, actual, options)
-  options = options or {}
-  for name, limit in pairs(options) do
+---@param tolerance clua.Tolerance
+---@param image clua.Image
+---@return clua.Difference?
+local function stored_difference(expected, actual, tolerance, image)
+  local mismatch = core.compare(expected, actual, tolerance.rtol, tolerance.atol, tolerance.ulp)
+  if not mismatch then
+    return nil
+  end
+  local text = ("image (%s): %s"):format(pixels.describe(image), report(mismatch, tolerance, image))
+  local picture = { image = image, expected = expected, actual = actual, tolerance = tolerance }
+  return { text = text, picture = mismatch.count > 0 and picture or nil }
+end
+
+---@param expected any
+---@param actual any
+---@param tolerance clua.Tolerance
+---@param image clua.Image one of the two
+---@return clua.Difference?
+local function image_difference(expected, actual, tolerance, image)
+  if core.class_of(expected) == "image" and not pixels.are_comparable(expected, image) then
+    local formats = "formats differ: expected (%s), got (%s)"
+    return { text = formats:format(pixels.describe(expected), pixels.describe(image)) }
+  end
+  expected, actual = pixels.stored(expected, image), pixels.stored(actual, image)
+  if pixels.is_packed_or_padded(image) then
+    -- With no limit on the distance, only the shapes and poison can differ.
+    local mismatch = core.compare(expected, actual, 0, math.huge)
+    if mismatch and (mismatch.count == 0 or pixels.channels_hide_poison(image)) then
+      return stored_difference(expected, actual, tolerance, image)
+    end
+    expected = pixels.channels(image.context:array(expected, image.type), image)
+    actual = pixels.channels(image.context:array(actual, image.type), image)
+  end
+  return stored_difference(expected, actual, tolerance, image)
+end
+
+--- Compares, and writes no file.
+---@param expected any an array, an image, a table or a number
+---@param actual any
+---@param tolerance? clua.Tolerance
+---@return clua.Difference? nil if they agree
+function compare.difference(expected, actual, tolerance)
+  tolerance = tolerance or {}
+  for name, limit in pairs(tolerance) do
     if limit < 0 or limit ~= limit then
       check.fail("%s must be 0 or more, got %s", name, limit)
     end
   end
-  check.value(expected, "array|table|number|boolean", "the expected value")
-  check.value(actual, "array|table|number|boolean", "the actual value")
-  local text = difference(expected, actual, options)
-  return not text, text or "all elements agree"
+  check.value(expected, "array|image|table|number|boolean", "the expected value")
+  check.value(actual, "array|image|table|number|boolean", "the actual value")
+  if core.class_of(actual) == "image" then
+    return image_difference(expected, actual, tolerance, actual)
+  elseif core.class_of(expected) == "image" then
+    return image_difference(expected, actual, tolerance, expected)
+  end
+  local text = difference(expected, actual, tolerance)
+  return text and { text = text }
+end
+
+--- The report of a comparison. This writes the pictures, unless a difference was what the user wanted.
+---@param differences clua.Difference[]
+---@param is_negated? boolean
+---@param path? string for the picture, in place of the usual one
+---@return string
+function compare.explain(differences, is_negated, path)
+  local lines = {}
+  for _, each in ipairs(differences) do
+    lines[#lines + 1] = each.text
+    if each.picture and not is_negated then
+      lines[#lines + 1] = require("clua.testing.pictures").write(each.picture, path)
+    end
+  end
+  return table.concat(lines, "\n")
+end
+
+---@param expected any an array, an image, a table or a number
+---@param actual any
+---@param options? clua.Tolerance
+---@param is_negated? boolean
+---@return boolean
+---@return string report
+function compare.allclose(expected, actual, options, is_negated)
+  local found = compare.difference(expected, actual, options)
+  return not found, found and compare.explain({ found }, is_negated) or "all elements agree"
 end
 
 ---@param expected any
 ---@param actual any
 ---@param options nil
+---@param is_negated? boolean
 ---@return boolean
 ---@return string report
-function compare.all_equal(expected, actual, options)
+function compare.all_equal(expected, actual, options, is_negated)
   if options ~= nil then
     check.fail "all_equal takes no options: use all_close for a tolerance"
   end
-  return compare.allclose(expected, actual, { rtol = 0 })
+  return compare.allclose(expected, actual, { rtol = 0 }, is_negated)
 end
 
 return compare

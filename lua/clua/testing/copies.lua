@@ -1,14 +1,17 @@
 --- Copies of a launch's memory arguments, which overlap each other exactly as the originals do.
 local check = require "clua.check"
 local core = require "clua.core"
+local images = require "clua.image"
+local unwritten_images = require "clua.image.unwritten"
 
 local copies = {}
 
---- One distinct array, buffer or table among the arguments, as it was before any run.
+--- One distinct array, buffer, table or image among the arguments, as it was before any run.
 ---@class clua.Operand
 ---@field memory clua.Array
 ---@field name string for reports
 ---@field raw? clua.Buffer what was given, if it must reach a kernel untyped
+---@field image? clua.Image what was given, if `memory` holds its pixels
 ---@field positions integer[]
 ---@field bytes string its elements, or with `region` every byte from its first to its last
 ---@field region? clua.Region if it shares bytes with another
@@ -110,17 +113,40 @@ local function copy_region(region, context, replaced)
   return buffer
 end
 
+--- The context may be another than the image's, which `image:copy` cannot reach.
+---@param image clua.Image
+---@param context clua.Context
+---@param bytes string
+---@return clua.Image
+local function copy_image(image, context, bytes)
+  local model = {
+    kind = image.kind,
+    order = image.order,
+    channel_type = image.channel_type,
+    access = image.access,
+  }
+  for _, name in ipairs(images.sizes_of(image.kind)) do
+    model[name] = image[name]
+  end
+  local copy = context:image(model):write(bytes)
+  unwritten_images[copy] = unwritten_images[image]
+  return copy
+end
+
 ---@param operands clua.Operand[] prepared
 ---@param context clua.Context
 ---@param replaced? table<clua.Operand, string> other bytes for some of them
----@return clua.Array[] arrays by operand
----@return (clua.Array|clua.Buffer)[] arguments the same memory, as a kernel must get it
+---@return (clua.Array|clua.Image)[] arrays by operand
+---@return (clua.Array|clua.Buffer|clua.Image)[] arguments the same memory, as a kernel must get it
 function copies.make(operands, context, replaced)
   local arrays, arguments, buffers = {}, {}, {}
   replaced = replaced or {}
   for index, operand in ipairs(operands) do
     local region, memory, raw = operand.region, operand.memory, operand.raw
-    if region then
+    if operand.image then
+      arrays[index] = copy_image(operand.image, context, replaced[operand] or operand.bytes)
+      arguments[index] = arrays[index]
+    elseif region then
       buffers[region] = buffers[region] or copy_region(region, context, replaced)
       arrays[index] = core.overlay(buffers[region], memory, operand.start)
       arguments[index] = raw and core.overlay(buffers[region], raw, operand.start) or arrays[index]
@@ -170,15 +196,22 @@ local function shared_table(values, strides, axis, offset, cells)
   })
 end
 
+--- An array's elements or an image's pixels, as nested tables.
+---@param memory clua.Array|clua.Image
+---@return any
+function copies.totable(memory)
+  return (core.class_of(memory) == "image" and memory:read() or memory):totable()
+end
+
 --- The copies as tables for a Lua function. A write to one shows in those that overlap it.
 ---@param operands clua.Operand[]
----@param arrays clua.Array[] from copies.make
+---@param arrays any[] from copies.make
 ---@return any[]
 function copies.tables(operands, arrays)
   local tables, cells = {}, {}
   for index, operand in ipairs(operands) do
     local array, region = arrays[index], operand.region
-    tables[index] = array:totable()
+    tables[index] = copies.totable(array)
     if region then
       local other = region.members[1]
       if array.type ~= other.memory.type or #array.shape == 0 then

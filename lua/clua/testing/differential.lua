@@ -1,9 +1,10 @@
---- cl.agree: two implementations run on copies of the same arguments, and every buffer is compared.
+--- cl.agree: two implementations run on copies of the same arguments, and all memory is compared.
 local check = require "clua.check"
 local compare = require "clua.testing.compare"
 local copies = require "clua.testing.copies"
 local core = require "clua.core"
 local modes = require "clua.launch.modes"
+local unwritten_images = require "clua.image.unwritten"
 
 local differential = {}
 
@@ -31,6 +32,8 @@ local function typed_memory(value, parameter, context)
   if kind == "buffer" then
     local fits = type and #value % require("clua.npy.dtypes").size_of(type) == 0
     return value:view(fits and type or "uchar")
+  elseif kind == "image" then
+    return value:read()
   elseif kind == "table" and (not parameter or parameter.kind == "pointer") then
     return context:array(value, type)
   end
@@ -56,6 +59,7 @@ function differential.operands(kernel, arguments)
         ),
         memory = memory,
         raw = core.class_of(value) == "buffer" and value or nil,
+        image = core.class_of(value) == "image" and value or nil,
       }
       operands[#operands + 1] = by_value[value]
     end
@@ -69,14 +73,15 @@ end
 --- the reference gets other bytes, and an element that neither side writes is sure to differ.
 ---@param operands clua.Operand[]
 ---@return table<clua.Operand, string>
-local function bytes_for_reference(operands)
+function differential.bytes_for_reference(operands)
   local replaced = {}
   for _, operand in ipairs(operands) do
     local info, size = core.type_info(operand.memory.type), #operand.bytes
     local is_integer = info and (info.kind == "signed" or info.kind == "unsigned")
+    local least = operand.image and (unwritten_images[operand.image] and 1 or 4) or 2
     local is_unwritten = is_integer
-      and size > 1
-      and operand.bytes:sub(1, 2) == core.poison:sub(1, 2)
+      and size >= least -- fewer bytes may look like poison by chance
+      and operand.bytes:byte() == core.poison:byte()
       and operand.bytes == core.poison:rep(size // 4 + 1):sub(1, size)
     if is_unwritten then
       replaced[operand] = ("\x5A"):rep(size)
@@ -85,13 +90,23 @@ local function bytes_for_reference(operands)
   return replaced
 end
 
---- The arguments, with `stand_ins` in the places of the operands.
+--- The arguments, with `stand_ins` in the places of the operands, and the samplers of `context`.
 ---@param arguments table
 ---@param operands clua.Operand[]
 ---@param stand_ins any[]
+---@param context clua.Context
 ---@return any[]
-function differential.substitute(arguments, operands, stand_ins)
+function differential.substitute(arguments, operands, stand_ins, context)
   local given = table.move(arguments, 1, #arguments, 1, {})
+  for position, value in ipairs(given) do
+    if core.class_of(value) == "sampler" and value.context ~= context then
+      given[position] = context:sampler {
+        normalized_coords = value.normalized_coords,
+        addressing_mode = value.addressing_mode,
+        filter_mode = value.filter_mode,
+      }
+    end
+  end
   for index, operand in ipairs(operands) do
     for _, position in ipairs(operand.positions) do
       given[position] = stand_ins[index]
@@ -121,20 +136,20 @@ end
 ---@param arguments table
 ---@param operands clua.Operand[]
 ---@param replaced? table<clua.Operand, string>
----@return (clua.Array|table)[] results by operand
+---@return (clua.Array|clua.Image|table)[] results by operand
 ---@return boolean wrote
 local function run(implementation, range, arguments, operands, replaced)
   local kernel, wrote = as_kernel(implementation), false
-  local arrays, stand_ins =
-    copies.make(operands, kernel and kernel.context or core.default_context(), replaced)
+  local context = kernel and kernel.context or core.default_context()
+  local arrays, stand_ins = copies.make(operands, context, replaced)
   if type(implementation) == "function" then
     local tables = copies.tables(operands, arrays)
-    implementation(table.unpack(differential.substitute(arguments, operands, tables)))
+    implementation(table.unpack(differential.substitute(arguments, operands, tables, context)))
     for index, array in ipairs(arrays) do
       if operands[index].region then
         tables[index] = copies.plain(tables[index], #array.shape)
       end
-      wrote = wrote or not same_values(array:totable(), tables[index])
+      wrote = wrote or not same_values(copies.totable(array), tables[index])
     end
     return tables, wrote
   end
@@ -144,7 +159,10 @@ local function run(implementation, range, arguments, operands, replaced)
       or replaced and replaced[operand]
       or operand.bytes
   end
-  implementation(range, table.unpack(differential.substitute(arguments, operands, stand_ins)))
+  implementation(
+    range,
+    table.unpack(differential.substitute(arguments, operands, stand_ins, context))
+  )
   for index, array in ipairs(arrays) do
     wrote = wrote or array:bytes() ~= before[index]
   end
@@ -155,52 +173,49 @@ end
 ---@param reference any
 ---@param candidate any
 ---@param options clua.AgreeOptions
----@return string? report of what differs
----@return boolean wrote whether either changed a buffer
+---@return clua.Difference[]
+---@return boolean wrote whether either changed a buffer or an image
 function differential.compare(reference, candidate, options)
   local _ <close> = modes.checked_scope(true)
   local arguments, range = options.arguments, options.range
   local kernel = as_kernel(candidate) or as_kernel(reference)
-  for _, parameter in ipairs(kernel and kernel.parameters or {}) do
-    if parameter.kind == "image" and parameter.writes then
-      check.fail("%sonly buffers can be compared, and this image is written", parameter.subject)
-    end
-  end
   local operands = differential.operands(kernel, arguments)
   local expected, reference_wrote = run(
     reference,
     options.reference_range or range,
     arguments,
     operands,
-    bytes_for_reference(operands)
+    differential.bytes_for_reference(operands)
   )
   local actual, candidate_wrote = run(candidate, range, arguments, operands)
-  local reports = {}
+  local differences = {}
   local tolerance = { rtol = options.rtol, atol = options.atol, ulp = options.ulp }
   for index, operand in ipairs(operands) do
-    if #operand.bytes > 0 then
-      local agree, report = compare.allclose(expected[index], actual[index], tolerance)
-      if not agree then
-        reports[#reports + 1] = operand.name .. ": " .. report
-      end
+    local found = #operand.bytes > 0
+      and compare.difference(expected[index], actual[index], tolerance)
+    if found then
+      found.text = operand.name .. ": " .. found.text
+      differences[#differences + 1] = found
     end
   end
-  return reports[1] and table.concat(reports, "\n"), reference_wrote or candidate_wrote
+  return differences, reference_wrote or candidate_wrote
 end
 
 ---@param reference any
 ---@param candidate any
 ---@param options clua.AgreeOptions
+---@param is_negated? boolean
 ---@return boolean
 ---@return string report
-function differential.agree(reference, candidate, options)
+function differential.agree(reference, candidate, options, is_negated)
   check_implementation(reference, "the reference")
   check_implementation(candidate, "the candidate")
   options = options or {}
   if not (options.range and options.arguments) then
     check.fail "agree needs the options range and arguments"
   end
-  local report, wrote = differential.compare(reference, candidate, options)
+  local differences, wrote = differential.compare(reference, candidate, options)
+  local report = differences[1] and compare.explain(differences, is_negated)
   if not wrote then
     local idle = "neither side changed any buffer, so nothing was tested"
     return false,

@@ -14,6 +14,8 @@ local FLOAT_LIMITS = {
   float = { (2 - 2 ^ -23) * 2 ^ 127, 2 ^ -126, 2 ^ -23 },
   double = { (2 - 2 ^ -52) * 2 ^ 1023, 2 ^ -1022, 2 ^ -52 },
 }
+--- An image's height and depth stay small, since Lua makes each channel of each pixel.
+local AWKWARD_SIDES, MOST_PIXELS = { 1, 2, 3, 5, 7, 9, 16, 17, 31, 33, 65 }, 2048
 local ORDINARY = 100 -- the magnitude of a value that is no edge
 
 --- SplitMix64's finaliser, over the sum of a seed and a spread-out number.
@@ -54,6 +56,27 @@ function generate.size(bits, number, least, most)
   end
   sizes[#sizes + 1] = most
   return sizes[number] or between(bits, least, least + ((most - least) >> bits % 6))
+end
+
+--- A further side of an image. It differs from the others if it can, so that swapped axes show.
+---@param bits integer
+---@param others integer[]
+---@param least integer
+---@param most integer
+---@return integer
+function generate.side(bits, others, least, most)
+  local room, is_taken, sides = MOST_PIXELS, {}, {}
+  for _, side in ipairs(others) do
+    room, is_taken[side] = room // side, true
+  end
+  for _, awkward in ipairs(AWKWARD_SIDES) do
+    local side = awkward <= 3 and least + awkward - 1 or awkward
+    local fits = side >= least and side <= most and (awkward <= 3 or side <= room)
+    if fits and not is_taken[side] then
+      sides[#sides + 1] = side
+    end
+  end
+  return sides[1] and sides[between(bits, 1, #sides)] or least
 end
 
 --- The values that one scalar may take.

@@ -7,11 +7,24 @@ local core = require "clua.core"
 local differential = require "clua.testing.differential"
 local format = require "clua.array.format"
 local modes = require "clua.launch.modes"
+local pixels = require "clua.testing.pixels"
 
 local property = {}
 
 local DEFAULTS = { inputs = {}, cases = 40, min_size = 1, max_size = 300, seed = 1 }
 local LEAST = { cases = 1, group = 1, min_size = 0, max_size = 0, seed = math.mininteger }
+
+---@param name string
+---@param value any
+---@return integer
+local function whole_option(name, value)
+  local whole, least = math.type(value) and math.tointeger(value), LEAST[name]
+  if not (whole and whole >= least) then
+    local bound = least >= 0 and (" from %d up"):format(least) or ""
+    check.fail("option %s must be a whole number%s, got %s", name, bound, value)
+  end
+  return whole --[[@as integer]]
+end
 
 ---@param given clua.PropertyOptions?
 ---@return clua.PropertyOptions
@@ -30,18 +43,27 @@ local function read_options(given)
     options.seed = tonumber(chosen_seed) or check.fail("CLUA_SEED is no number: '%s'", chosen_seed)
   end
   options.max_size = given.max_size or math.max(options.max_size, options.min_size)
-  for name, least in pairs(LEAST) do
-    local whole = options[name] and math.tointeger(options[name])
-    if options[name] and not (whole and whole >= least) then
-      local bound = least >= 0 and (" from %d up"):format(least) or ""
-      check.fail("option %s must be a whole number%s, got %s", name, bound, options[name])
+  for name in pairs(LEAST) do
+    local value = options[name]
+    if type(value) == "table" then
+      options[name] = {}
+      for axis = 1, math.max(1, #value) do
+        options[name][axis] = whole_option(name, value[axis])
+      end
+    elseif value then
+      options[name] = whole_option(name, value)
     end
-    options[name] = whole
   end
   if options.min_size > options.max_size then
     check.fail("min_size %d is above max_size %d", options.min_size, options.max_size)
   end
   return options
+end
+
+---@param value any
+---@return boolean
+local function has_elements(value)
+  return core.class_of(value) == "array" or core.class_of(value) == "image"
 end
 
 --- The arguments as Lua values, by name.
@@ -52,7 +74,7 @@ local function by_name(kernel, arguments)
   local values = {}
   for position, parameter in ipairs(kernel.parameters) do
     local argument = arguments[position]
-    values[parameter.name] = core.class_of(argument) == "array" and argument:totable() or argument
+    values[parameter.name] = has_elements(argument) and copies.totable(argument) or argument
   end
   return values
 end
@@ -60,38 +82,72 @@ end
 --- Runs on copies, so that the sample can still be shown.
 ---@param kernel clua.Kernel
 ---@param sample clua.Sample
----@param holds? fun(after: table, before: table): boolean?, string?
----@return string? report
-local function run_alone(kernel, sample, holds)
-  local operands = differential.operands(kernel, sample.arguments)
-  local _, stand_ins = copies.make(operands, kernel.context)
-  local arguments = differential.substitute(sample.arguments, operands, stand_ins)
+---@param operands clua.Operand[]
+---@param replaced? table<clua.Operand, string>
+---@return any[] arguments
+local function launch(kernel, sample, operands, replaced)
+  local _, stand_ins = copies.make(operands, kernel.context, replaced)
+  local arguments = differential.substitute(sample.arguments, operands, stand_ins, kernel.context)
   kernel(sample.range, table.unpack(arguments))
-  for position, parameter in ipairs(kernel.parameters) do
-    local result = arguments[position]
-    if parameter.writes and core.class_of(result) == "array" and result.size > 0 then
-      local is_written, report = compare.allclose(result, result)
-      if not is_written then
-        return ("argument %d (%s): %s"):format(position, parameter.declaration, report)
+  return arguments
+end
+
+--- One pixel of poison in an image of integers may pass for a colour. It shows when a second launch
+--- starts from other bytes.
+---@param kernel clua.Kernel
+---@param sample clua.Sample
+---@param operands clua.Operand[]
+---@param arguments any[] after the first launch
+---@return clua.Difference?
+local function find_unwritten_pixels(kernel, sample, operands, arguments)
+  local replaced, again = differential.bytes_for_reference(operands), nil
+  for _, operand in ipairs(operands) do
+    local position = operand.positions[1]
+    if operand.image and replaced[operand] and kernel.parameters[position].writes then
+      again = again or launch(kernel, sample, operands, replaced)
+      local found = compare.difference(again[position], arguments[position])
+      if found then
+        local text = "%s: pixels were never written, as a launch on other contents shows: %s"
+        found.text = text:format(operand.name, found.text)
+        return found
       end
     end
   end
-  if not holds then
-    return nil
+end
+
+---@param kernel clua.Kernel
+---@param sample clua.Sample
+---@param holds? fun(after: table, before: table): boolean?, string?
+---@return clua.Difference?
+local function run_alone(kernel, sample, holds)
+  local operands = differential.operands(kernel, sample.arguments)
+  local arguments = launch(kernel, sample, operands)
+  for position, parameter in ipairs(kernel.parameters) do
+    local result = arguments[position]
+    local is_filled = core.class_of(result) == "image" or has_elements(result) and result.size > 0
+    local found = parameter.writes and is_filled and compare.difference(result, result)
+    if found then
+      found.text = ("argument %d (%s): %s"):format(position, parameter.declaration, found.text)
+      return found
+    end
+  end
+  local found = find_unwritten_pixels(kernel, sample, operands, arguments)
+  if found or not holds then
+    return found
   end
   local verdict, reason = holds(by_name(kernel, arguments), by_name(kernel, sample.arguments))
-  return verdict == false and tostring(reason or "holds returned false") or nil
+  return verdict == false and { text = tostring(reason or "holds returned false") } or nil
 end
 
 ---@param kernel clua.Kernel
 ---@param sample clua.Sample
 ---@param options clua.PropertyOptions
----@return string? report
+---@return clua.Difference[]
 ---@return boolean? wrote
 local function test_sample(kernel, sample, options)
-  local report, wrote = nil, true
+  local differences, wrote = {}, true
   if options.reference then
-    report, wrote = differential.compare(options.reference, kernel, {
+    differences, wrote = differential.compare(options.reference, kernel, {
       range = sample.range,
       arguments = sample.arguments,
       rtol = options.rtol,
@@ -99,35 +155,53 @@ local function test_sample(kernel, sample, options)
       ulp = options.ulp,
     })
   end
-  if not report and (options.holds or not options.reference) then
-    report = run_alone(kernel, sample, options.holds)
+  if not differences[1] and (options.holds or not options.reference) then
+    differences[1] = run_alone(kernel, sample, options.holds)
   end
-  return report, wrote
+  return differences, wrote
+end
+
+---@param value any
+---@param parameter clua.Parameter
+---@param is_output? boolean
+---@return string
+local function argument_text(value, parameter, is_output)
+  if core.class_of(value) == "image" then
+    local contents = is_output and " (output)" or tostring(value:read()):match "%b[](.*)"
+    return ("image (%s)%s"):format(pixels.describe(value), (contents:gsub("\n", "\n    ")))
+  elseif is_output then
+    return "(output)"
+  elseif parameter.kind == "value" and type(value) ~= "string" then
+    return format.value(value, parameter.type)
+  end
+  return tostring(value)
 end
 
 ---@param kernel clua.Kernel
----@param failure clua.Failure
----@param options clua.PropertyOptions
+---@param sample clua.Sample
 ---@return string
-local function describe_inputs(kernel, failure, options)
+local function describe_inputs(kernel, sample)
   local lines = {}
   for position, parameter in ipairs(kernel.parameters) do
-    local value, rule = failure.sample.arguments[position], options.inputs[parameter.name]
-    local text = parameter.kind == "value"
-        and type(value) ~= "string"
-        and format.value(value, parameter.type)
-      or tostring(value)
-    local is_output = type(rule) == "table" and rule.output
-    lines[position] = ("  %s = %s"):format(parameter.name, is_output and "(output)" or text)
+    local text =
+      argument_text(sample.arguments[position], parameter, sample.outputs[parameter.name])
+    lines[position] = ("  %s = %s"):format(parameter.name, text)
   end
   return table.concat(lines, "\n")
 end
 
+---@param sample clua.Sample
+---@return string
+local function size_text(sample)
+  return table.concat(sample.sides or { sample.size }, " x ")
+end
+
 ---@param kernel clua.Kernel
 ---@param given? clua.PropertyOptions
+---@param is_negated? boolean
 ---@return boolean
 ---@return string report
-function property.for_all(kernel, given)
+function property.for_all(kernel, given, is_negated)
   check.value(kernel, "kernel", "what to test")
   local options, names, any_wrote = read_options(given), {}, false
   cases.check_inputs(kernel, options.inputs)
@@ -140,10 +214,10 @@ function property.for_all(kernel, given)
     if not sample then
       return nil
     end
-    local ran, report, wrote = pcall(test_sample, kernel, sample, options)
+    local ran, result, wrote = pcall(test_sample, kernel, sample, options)
     any_wrote = any_wrote or ran and wrote or false
-    return (report or not ran) and { case = case, sample = sample, report = tostring(report) }
-      or nil
+    local differences = ran and result or { { text = tostring(result) } }
+    return differences[1] and { case = case, sample = sample, differences = differences }
   end
   for number = 1, options.cases do
     local first = attempt(cases.fitting(number, kernel, options))
@@ -151,15 +225,15 @@ function property.for_all(kernel, given)
       local failure =
         require("clua.testing.shrink").minimise(first, names, options.min_size, attempt)
       return false,
-        ("kernel '%s' failed case %d of %d with seed %d, at size %d. Shrunk to size %d:\n%s\n%s"):format(
+        ("kernel '%s' failed case %d of %d with seed %d, at size %s. Shrunk to size %s:\n%s\n%s"):format(
           kernel.name,
           number,
           options.cases,
           options.seed,
-          first.case.size,
-          failure.case.size,
-          describe_inputs(kernel, failure, options),
-          failure.report
+          size_text(first.sample),
+          size_text(failure.sample),
+          describe_inputs(kernel, failure.sample),
+          compare.explain(failure.differences, is_negated)
         )
     end
   end

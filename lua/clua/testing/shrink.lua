@@ -3,10 +3,13 @@ local shrink = {}
 
 local MOST_TRIALS = 600
 
+--- The fields of a case that hold each of its lengths, and how much was cut from the front of it.
+local AXES = { { "size", "skip" }, { "height", "skip_rows" }, { "depth", "skip_slices" } }
+
 ---@class clua.Failure
 ---@field case clua.Case
 ---@field sample clua.Sample
----@field report string
+---@field differences clua.Difference[]
 
 ---@class clua.Shrinker
 ---@field best clua.Failure
@@ -40,17 +43,33 @@ function Shrinker:try(changes)
 end
 
 --- Cuts elements from the back or the front, in ever smaller steps.
+---@param length string
+---@param skip string
 ---@param least integer
-function Shrinker:reduce_size(least)
-  local step = self.best.case.size - least
+function Shrinker:reduce_axis(length, skip, least)
+  local step = self.best.case[length] - least
   while step > 0 do
     local case = self.best.case
-    local size = case.size - step
-    if not (self:try { size = size } or self:try { size = size, skip = case.skip + step }) then
+    local rest = case[length] - step
+    if
+      not (self:try { [length] = rest } or self:try { [length] = rest, [skip] = case[skip] + step })
+    then
       step = step // 2
     end
-    step = math.min(step, self.best.case.size - least)
+    step = math.min(step, self.best.case[length] - least)
   end
+end
+
+---@param least integer
+---@return boolean is_smaller
+function Shrinker:reduce_size(least)
+  local before = self.best
+  for axis, fields in ipairs(AXES) do
+    if before.case[fields[1]] then
+      self:reduce_axis(fields[1], fields[2], axis == 1 and least or math.max(1, least))
+    end
+  end
+  return self.best ~= before
 end
 
 ---@param name string
@@ -116,12 +135,10 @@ function shrink.minimise(failure, names, least, attempt)
   local self = setmetatable({ best = failure, trials = 0, attempt = attempt }, Shrinker)
   repeat
     self:reduce_size(least)
-    local size = self.best.case.size
     for _, name in ipairs(names) do
       self:flatten(name, 1, #(self.best.sample.leaves[name] or {}))
     end
-    self:reduce_size(least)
-  until self.best.case.size == size
+  until not self:reduce_size(least)
   for _, name in ipairs(names) do
     for _, leaf in ipairs(self.best.sample.leaves[name] or {}) do
       self:approach_zero(name, leaf)
