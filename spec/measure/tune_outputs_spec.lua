@@ -1,6 +1,6 @@
 -- Ways in which a wrong candidate might pass for a right one.
 local cl = require "clua"
-local outputs = require "clua.tune.outputs"
+local pixels = require "clua.testing.pixels"
 local support = require "spec.support"
 
 -- The group size picks the variant, so that one program serves: 1 is right and 2 is wrong.
@@ -22,6 +22,9 @@ PAINT(paint_3d, image3d_t, (int4)(0, 0, I, 0))
 kernel void two(global int *a, global int *b) {
     a[I] = 1;
     if (!WRONG) b[I] += 2;
+}
+kernel void shade(write_only image2d_t image, int rows) {
+    if (I < rows) write_imagef(image, (int2)(0, I), (float4)(WRONG ? 1.000001f : 1));
 }
 kernel void add(global const int *in, global int *out) { out[I] = in[I] + 1; }
 kernel void follow(global const ulong *addresses, global int *out) {
@@ -103,9 +106,9 @@ describe("cl.tune compares", function()
   end)
 
   it("packed and padded pixels channel by channel", function()
-    local function channels(pixels, type, order, channel_type)
+    local function channels(stored, type, order, channel_type)
       local format = { order = order, channel_type = channel_type }
-      return outputs.channels(cl.array(pixels, type), format):totable()
+      return pixels.channels(cl.array(stored, type), format):totable()
     end
     local pixel = 1 << 15 | 3 << 10 | 2 << 5 | 1
     assert.same({ { 3, 2, 1 } }, channels({ pixel }, "ushort", "rgb", "unorm_short_555"))
@@ -116,6 +119,15 @@ describe("cl.tune compares", function()
     support.fails(function()
       tune("paint_2d", { ints(), cl.image(SIZES["2d"]):fill(1) })
     end, "argument 2 already holds the expected pixels")
+  end)
+
+  it("an image of poison, which the reference must write, though not all of it", function()
+    local image = cl.image { width = 1, height = 3 }
+    assert.same({}, tune("shade", { image, 2 }))
+    refuses("argument 2", "paint_2d", { ints(), image })
+    support.fails(function()
+      tune("shade", { image, 0 })
+    end, "argument 1 already holds the expected pixels")
   end)
 
   it("buffers, tables and structs", function()

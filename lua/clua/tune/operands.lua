@@ -3,6 +3,7 @@
 --- another argument, is lent instead: it is saved first, and put back afterwards.
 local check = require "clua.check"
 local core = require "clua.core"
+local unwritten_images = require "clua.image.unwritten"
 
 local operands = {}
 
@@ -45,7 +46,9 @@ local function copy_of(memory)
   if core.class_of(memory) == "buffer" then
     return memory:copy(memory.context:buffer(#memory, { access = memory.access }))
   end
-  return memory:copy()
+  local copy = memory:copy()
+  unwritten_images[copy] = unwritten_images[memory]
+  return copy
 end
 
 ---@param a clua.TunedOperand

@@ -4,6 +4,7 @@ local compare = require "clua.testing.compare"
 local core = require "clua.core"
 local dtypes = require "clua.npy.dtypes"
 local operands = require "clua.tune.operands"
+local pixels = require "clua.testing.pixels"
 
 local outputs = {}
 
@@ -12,36 +13,8 @@ local outputs = {}
 ---@field values clua.Array
 ---@field changed boolean
 
---- The lowest bit and the width of each channel, in the formats that pack a pixel into one number.
-local PACKED = {
-  unorm_short_565 = { { 11, 5 }, { 5, 6 }, { 0, 5 } },
-  unorm_short_555 = { { 10, 5 }, { 5, 5 }, { 0, 5 } },
-  unorm_int_101010 = { { 20, 10 }, { 10, 10 }, { 0, 10 } },
-  unorm_int_101010_2 = { { 22, 10 }, { 12, 10 }, { 2, 10 }, { 0, 2 } },
-}
-
---- Packed or padded pixels with a number for each channel, so that a tolerance applies to each
---- alike. The padding is left out, because a kernel's write leaves it undefined.
----@param pixels clua.Array as `image:read` gives them
----@param format { order: string, channel_type: string }
----@return clua.Array
-function outputs.channels(pixels, format)
-  local shape, fields, index = pixels.shape, PACKED[format.channel_type], {}
-  for axis = 1, #shape do
-    index[axis] = {}
-  end
-  if fields then
-    shape[#shape + 1] = #fields
-    local channels = pixels.context:zeros(shape, pixels.type)
-    for channel, field in ipairs(fields) do
-      index[#shape] = channel
-      channels[index] = pixels // (1 << field[1]) % (1 << field[2])
-    end
-    return channels
-  end
-  index[#shape] = { 1, shape[#shape] - 1 }
-  return pixels[index]
-end
+--- Stands in for poison that two launches both left. It is finite as a float and as two halves.
+local UNTOUCHED = 0x7B5A7B5A
 
 --- Memory or an expected value, in the form in which it is compared with the operand.
 ---@param value any
@@ -56,10 +29,8 @@ local function comparable(value, operand)
   elseif class == "image" then
     value = value:read()
   end
-  if
-    core.class_of(working) == "image" and (PACKED[working.channel_type] or working.order:find "x$")
-  then
-    return outputs.channels(working.context:array(value, working.type), working)
+  if core.class_of(working) == "image" and pixels.is_packed_or_padded(working) then
+    return pixels.channels(working.context:array(value, working.type), working)
   end
   return value
 end
@@ -118,6 +89,35 @@ local function give_up(format, ...)
   error { fatal = format:format(...) }
 end
 
+--- Poison matches nothing, so pixels that both launches leave alone, such as a border, get a number.
+---@param wanted clua.Array
+---@param actual clua.Array
+---@return clua.Array wanted
+---@return clua.Array actual
+local function without_shared_poison(wanted, actual)
+  local arrays, counts = { wanted, actual }, {}
+  for side, array in ipairs(arrays) do
+    local bytes = array:bytes()
+    local replaced = core.replace_unwritten(bytes, array.type == "float", UNTOUCHED)
+    if not replaced then
+      return wanted, actual
+    end
+    arrays[side] = array.context:buffer(replaced):view(array.type):reshape(array.shape)
+    counts[side] = select(2, bytes:gsub(core.poison, ""))
+  end
+  if counts[1] ~= counts[2] then
+    return wanted, actual -- so that the report says "never written"
+  end
+  return arrays[1], arrays[2]
+end
+
+---@param a any
+---@param b clua.Array
+---@return boolean
+local function same_bytes(a, b)
+  return core.class_of(a) == "array" and a.type == b.type and a:bytes() == b:bytes()
+end
+
 --- Compares with what another launch left. Bytes that are equal are right, even if they are poison
 --- or a struct whose fields are unknown.
 ---@param search clua.TuneSearch
@@ -126,8 +126,10 @@ end
 ---@return string? report nil if they agree
 local function difference(search, operand, wanted)
   local actual = comparable(operand.working, operand)
-  if wanted.type == actual.type and wanted:bytes() == actual:bytes() then
+  if same_bytes(wanted, actual) then
     return nil
+  elseif core.class_of(operand.working) == "image" then
+    wanted, actual = without_shared_poison(wanted, actual)
   end
   local agree, report = compare.allclose(wanted, actual, search.options.tolerance)
   return not agree and report or nil
@@ -152,7 +154,9 @@ function outputs.verify(search, memory)
   local tolerance, is_vacuous = search.options.tolerance, true
   local function note_target(name, operand, wanted)
     if is_vacuous or is_only_written(operand) then
-      local is_there = compare.allclose(wanted, comparable(operand.before, operand), tolerance)
+      local before = comparable(operand.before, operand)
+      local is_untouched = core.class_of(operand.before) == "image" and same_bytes(wanted, before)
+      local is_there = is_untouched or compare.allclose(wanted, before, tolerance)
       if is_there and is_only_written(operand) then
         give_up(
           "%s already holds the expected pixels, so any kernel would pass: fill it with others",
