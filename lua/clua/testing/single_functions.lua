@@ -205,6 +205,9 @@ function single.for_all(for_all, func, given)
   end
   local options, parameters =
     { inputs = {}, group = caller.group_of(func) }, func.signature.parameters
+  function options.range(size)
+    return size
+  end
   for name, value in pairs(given) do
     options[name] = options[name] or value
   end
