@@ -40,7 +40,7 @@ function cl.for_all(kernel, options) end
 function cl.capture_printf(action, context) end
 
 --- Whether the device has a feature.
----@param feature string "double", "half", "images", "cpu", "gpu", "hardware" or an extension's name.
+---@param feature string "double", "half", "images", "cpu", "gpu", "hardware", an extension's name or an `__opencl_c_` feature.
 ---@param device? clua.Device By default that of the default context.
 ---@return boolean
 function cl.supports(feature, device) end

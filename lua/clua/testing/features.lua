@@ -31,22 +31,69 @@ local TESTS = {
   end,
 }
 
+--- The features that a device had before OpenCL 3.0 let it list them, by what implied each.
+local IMPLIED_BY = {
+  __opencl_c_3d_image_writes = "cl_khr_3d_image_writes",
+  __opencl_c_fp64 = "double",
+  __opencl_c_images = "images",
+  __opencl_c_subgroups = "cl_khr_subgroups",
+}
+local IN_OPENCL_C_2 = {
+  __opencl_c_atomic_order_acq_rel = true,
+  __opencl_c_atomic_order_seq_cst = true,
+  __opencl_c_atomic_scope_all_devices = true,
+  __opencl_c_atomic_scope_device = true,
+  __opencl_c_device_enqueue = true,
+  __opencl_c_generic_address_space = true,
+  __opencl_c_pipes = true,
+  __opencl_c_program_scope_global_variables = true,
+  __opencl_c_read_write_images = true,
+  __opencl_c_work_group_collective_functions = true,
+}
+
+---@param feature string
+---@param device clua.Device
+---@return boolean
+local function has_language_feature(feature, device)
+  local listed = device.opencl_c_features
+  if listed then
+    for _, each in ipairs(listed) do
+      if each.name == feature then
+        return true
+      end
+    end
+    return false
+  elseif IMPLIED_BY[feature] then
+    return features.supports(IMPLIED_BY[feature], device)
+  elseif feature == "__opencl_c_int64" then
+    return device.profile == "FULL_PROFILE" or device.extensions.cles_khr_int64 == true
+  end
+  return IN_OPENCL_C_2[feature] ~= nil and device.opencl_c_version:find "^OpenCL C 2" ~= nil
+end
+
 ---@param feature string
 ---@param device? clua.Device
 ---@return boolean
 function features.supports(feature, device)
   check.value(feature, "string", "a feature")
-  if not (TESTS[feature] or feature:find "^cl%w*_") then
+  local is_of_language = feature:find "^__opencl_c_."
+  if not (TESTS[feature] or is_of_language or feature:find "^cl%w*_") then
     local names = table.concat(check.sorted_keys(TESTS), ", ")
-    check.fail("unknown feature '%s'; give an extension's name or one of: %s", feature, names)
+    check.fail(
+      "unknown feature '%s'; give an __opencl_c_ feature, an extension's name or one of: %s",
+      feature,
+      names
+    )
   end
   local subject = device and check.value(device, "device", "the device") or core.default_context()
   local known = traits.of(subject)
   device = device or subject.device
   if TESTS[feature] then
     return TESTS[feature](device, known)
-  elseif feature == "cl_khr_fp64" and not known.has_double then
+  elseif (feature == "cl_khr_fp64" or feature == "__opencl_c_fp64") and not known.has_double then
     return false
+  elseif is_of_language then
+    return has_language_feature(feature, device)
   end
   return device.extensions[feature] == true
 end
