@@ -74,7 +74,7 @@ list_files(clua_lua_files lua/clua/instrument
   accesses.lua atomics.lua built_ins.lua clang.lua declarations.lua expressions.lua functions.lua
   groups.lua images.lua pointers.lua predefined.lua rewriter.lua shadows.lua statements.lua syntax.lua twin.lua)
 list_files(clua_lua_files lua/clua/launch
-  modes.lua ranges.lua run.lua tables.lua views.lua)
+  enums.lua modes.lua ranges.lua run.lua tables.lua views.lua)
 list_files(clua_lua_files lua/clua/measure
   bench.lua profile.lua units.lua)
 list_files(clua_lua_files lua/clua/npy
@@ -83,7 +83,8 @@ list_files(clua_lua_files lua/clua/program
   binary.lua build.lua built_ins.lua cache.lua catalog.lua compile.lua computed.lua constants.lua
   declarations.lua envelope.lua fingerprint.lua flags.lua init.lua inline.lua layouts.lua log.lua
   macros.lua precision.lua prelude.lua preprocess.lua presence.lua private.lua probe.lua reach.lua
-  search.lua signature.lua sources.lua spirv.lua survey.lua tokens.lua typedefs.lua)
+  search.lua signature.lua sources.lua spirv.lua survey.lua tokens.lua typedefs.lua
+  parsed_types.lua parts.lua)
 list_files(clua_lua_files lua/clua/sanitizer
   allow.lua format.lua init.lua memories.lua plan.lua report.lua tally.lua trial.lua twins.lua unwritten.lua)
 list_files(clua_lua_files lua/clua/spread

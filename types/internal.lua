@@ -15,6 +15,7 @@
 ---@field most_operands integer of a ufunc
 ---@field narrow_limit integer the largest size that compiled kernels count in an `int`
 ---@field fault_record clua.FaultRecord
+---@field null userdata
 local core = {}
 
 --- A text of OpenCL C that libclang has parsed.
@@ -183,8 +184,9 @@ function core.type_info(name) end
 ---@param name string
 ---@param size integer
 ---@param fields table[]
+---@param is_partial? boolean
 ---@return clua.Struct
-function core.struct_type(name, size, fields) end
+function core.struct_type(name, size, fields, is_partial) end
 
 --- Iterates over each token's spelling, gap, first byte, last byte and line.
 ---@param text string

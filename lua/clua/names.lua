@@ -49,6 +49,7 @@ return {
 
     run = lazy("clua.launch.run", "run"),
     local_memory = core.local_memory,
+    null = core.null,
     ufunc = lazy("clua.compiler", "ufunc"),
     kernel = lazy("clua.compiler.kernel", "new"),
     remember_source = lazy("clua.compiler.source", "remember"),

@@ -56,13 +56,13 @@ S[51] = { kinds = "table", options = { name = S[21], precision = S[21], unchecke
 S[52] = { "body", "options", rules = { [2] = S[51] } }
 S[53] = { "a", rules = { [1] = S[15] } }
 S[54] = { kinds = "string|table", list = true }
-S[55] = { kinds = "string|table", options = { allow = S[1], binary = S[21], defines = S[35], dirs = S[54], files = S[54], headers = S[35], il = S[21], include = S[54], link = S[11], options = S[21], precision = S[21], source = S[54], types = S[35] } }
+S[55] = { kinds = "string|table", options = { allow = S[1], binary = S[21], defines = S[35], dirs = S[54], files = S[54], headers = S[35], il = S[21], include = S[54], link = S[11], options = S[21], parts = S[1], precision = S[21], source = S[54], types = S[35] } }
 S[56] = { "description", rules = { [1] = S[55] } }
 S[57] = { kinds = "table", options = { out_of_order = S[11] } }
 S[58] = { "options", rules = { [1] = S[57] } }
 S[59] = { kinds = "table", options = { position = S[2], stream = S[2] } }
 S[60] = { "seed", "options", rules = { [2] = S[59] } }
-S[61] = { kinds = "string|table|program|kernel|lua_kernel", options = { allow = S[1], binary = S[21], defines = S[35], dirs = S[54], files = S[54], headers = S[35], il = S[21], include = S[54], kernel = S[21], link = S[11], options = S[21], precision = S[21], source = S[54], types = S[35] } }
+S[61] = { kinds = "string|table|program|kernel|lua_kernel", options = { allow = S[1], binary = S[21], defines = S[35], dirs = S[54], files = S[54], headers = S[35], il = S[21], include = S[54], kernel = S[21], link = S[11], options = S[21], parts = S[1], precision = S[21], source = S[54], types = S[35] } }
 S[62] = { "what", "range", variadic = true, rules = { [1] = S[61] } }
 S[63] = { kinds = "table", options = { addressing_mode = S[21], filter_mode = S[21], normalized_coords = S[11] } }
 S[64] = { "options", rules = { [1] = S[63] } }
@@ -108,13 +108,15 @@ S[103] = { "colour", "region", rules = { [1] = S[15], [2] = S[102] } }
 S[104] = { kinds = "table", options = { into = S[24], origin = S[3], queue = S[4], size = S[3], wait = S[5] } }
 S[105] = { "region", rules = { [1] = S[104] } }
 S[106] = { "pixels", "region", rules = { [2] = S[102] } }
-S[107] = { kinds = "table", options = { wait = S[5] } }
-S[108] = { "options", rules = { [1] = S[107] } }
-S[109] = { "source", "target", "options", rules = { [3] = S[94] } }
-S[110] = { "memory", "options", rules = { [2] = S[107] } }
-S[111] = { "memory", "data", "options", rules = { [3] = S[107] } }
-S[112] = { "shape", "low", "high", "type", rules = { [1] = S[15] } }
-S[113] = { "a", "b", "options", rules = { [3] = S[25] } }
+S[107] = { kinds = "table", options = { partial = S[11] } }
+S[108] = { "name", "fields", "options", rules = { [3] = S[107] } }
+S[109] = { kinds = "table", options = { wait = S[5] } }
+S[110] = { "options", rules = { [1] = S[109] } }
+S[111] = { "source", "target", "options", rules = { [3] = S[94] } }
+S[112] = { "memory", "options", rules = { [2] = S[109] } }
+S[113] = { "memory", "data", "options", rules = { [3] = S[109] } }
+S[114] = { "shape", "low", "high", "type", rules = { [1] = S[15] } }
+S[115] = { "a", "b", "options", rules = { [3] = S[25] } }
 return {
   cl = {
     agree = S[8],
@@ -466,24 +468,25 @@ return {
   program = {
     binary = {},
     close = {},
+    enum = { "name" },
     kernel = { "name" },
     kernels = {},
-    struct = { "name", "fields" },
+    struct = S[108],
   },
   queue = {
-    barrier = S[108],
+    barrier = S[110],
     close = {},
-    copy = S[109],
+    copy = S[111],
     finish = {},
     flush = {},
-    marker = S[108],
-    read = S[110],
-    write = S[111],
+    marker = S[110],
+    read = S[112],
+    write = S[113],
   },
   random = {
     bits = S[85],
     close = {},
-    integers = S[112],
+    integers = S[114],
     normal = S[32],
     uniform = S[32],
   },
@@ -496,7 +499,7 @@ return {
   ufunc = {
     accumulate = { "array", "axis" },
     close = {},
-    outer = S[113],
+    outer = S[115],
     reduce = { "array", "axis" },
   },
 }

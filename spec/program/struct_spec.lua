@@ -51,12 +51,22 @@ describe("structs", function()
     assert.same({ 5, 0.1 }, { body.mass, body.core.position[1] })
   end)
 
-  it("need their fields named when macros hide them", function()
-    local out = { 0 }
-    fails(function()
-      program:kernel "unhide"(1, { low = 1, high = 2 }, out)
-    end, "fields of Hidden are not known")
-    program:struct("Hidden", { "low", "high" })
+  it("need their fields named only when macros hide them and there is no clang", function()
+    local script = [[
+      local program = require("clua").program [=[
+        #define F int low, high;
+        typedef struct { F } H;
+        kernel void k(H h, global int *out) { *out = h.high; }]=]
+      local out = { 0 }
+      print(pcall(program.k, 1, { low = 1, high = 2 }, out))
+      print(pcall(program.struct, program, "H"))
+      program:struct("H", { "low", "high" })
+      program.k(1, { low = 1, high = 2 }, out)
+      print("high is " .. out[1])]]
+    local env = { CLUA_CLANG = "/no/clang", CLUA_CACHE_DIR = "" }
+    local out = support.succeeds(support.clua { "-", input = script, env = env })
+    support.contains(out, "fields of H are not known", "apt install clang", "high is 2")
+    out = { 0 }
     program.unhide(1, { low = 1, high = 2 }, out)
     assert.same({ 2 }, out)
   end)

@@ -88,14 +88,17 @@ static size_t get_size(lua_State *L, int table, const char *key) {
     return value;
 }
 
-/* core.struct_type(name, size, fields): `fields` lists {name=, type=, offset=, count=}. */
+/* core.struct_type(name, size, fields, is_partial): `fields` lists
+ * {name=, type=, offset=, count=, union=}. */
 static int new_struct_type(lua_State *L) {
     const char *name = check_string(L, 1, "a struct's name", NULL);
     size_t size = (size_t)check_integer(L, 2, "a struct's size");
     int count = (int)luaL_len(L, 3);
+    bool is_partial = lua_toboolean(L, 4);
     StructType *made =
         object_push(L, &struct_class, sizeof *made + (size_t)count * sizeof(Field), 1);
-    made->type = (Type){name, size, KIND_STRUCT, TYPE_UCHAR, 1, false, count, made->fields};
+    made->type =
+        (Type){name, size, KIND_STRUCT, TYPE_UCHAR, 1, false, count, made->fields, is_partial};
     int self = lua_gettop(L), names = self + 1, entry = self + 2;
     lua_createtable(L, count + 1, 0);
     for (int i = 0; i < count; i++) {
@@ -108,7 +111,8 @@ static int new_struct_type(lua_State *L) {
         field->type = type_check(L, -1, false);
         field->offset = get_size(L, entry, "offset");
         field->count = get_size(L, entry, "count");
-        if (field->offset + field->type->size * max_size(field->count, 1) > size)
+        field->in_union = get_size(L, entry, "union");
+        if (field->offset + field_size(field) > size)
             fail(L, "field %s lies outside %s", field->name, name);
         lua_settop(L, names);
     }
@@ -146,6 +150,7 @@ static int struct_fields(lua_State *L) {
         lua_setfield(L, -2, "type");
         set_integer_field(L, "offset", (int64_t)field->offset);
         if (field->count) set_integer_field(L, "count", (int64_t)field->count);
+        if (field->in_union) set_integer_field(L, "union", (int64_t)field->in_union);
         lua_rawseti(L, -2, i + 1);
     }
     return 1;

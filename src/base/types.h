@@ -29,7 +29,8 @@ typedef struct Field {
     const char *name;
     const struct Type *type;
     size_t offset;
-    size_t count; /* of an array member, else 0 */
+    size_t count;    /* of an array member, else 0 */
+    size_t in_union; /* the same number for the members of one union, else 0 */
 } Field;
 
 typedef struct Type {
@@ -41,6 +42,7 @@ typedef struct Type {
     bool is_complex;
     int field_count;
     const Field *fields;
+    bool is_partial; /* a struct whose fields may be left out of a table */
 } Type;
 
 /* The types that arithmetic works on. Types are unique, so pointers to them compare. */
@@ -53,6 +55,10 @@ static inline TypeId type_id(const Type *basic) { return (TypeId)(basic - basic_
 static inline const Type *lane_type(const Type *type) { return &basic_types[type->scalar]; }
 static inline bool type_is_integer(const Type *type) {
     return type->kind == KIND_SIGNED || type->kind == KIND_UNSIGNED;
+}
+
+static inline size_t field_size(const Field *field) {
+    return field->type->size * max_size(field->count, 1);
 }
 
 /* A type name or a struct type. "real" and "complex" follow `double_precision`. */

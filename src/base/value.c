@@ -45,8 +45,11 @@ static const char *store_top(lua_State *L, const Type *type, void *target) {
     return problem;
 }
 
+static const char *store_part(lua_State *L, int index, const Type *type, bool is_partial,
+                              void *target);
+
 static const char *store_list(lua_State *L, int index, const Type *item, size_t count,
-                              char *target) {
+                              bool is_partial, char *target) {
     if (!lua_istable(L, index))
         return lua_pushfstring(L, "expected a list of %I %s values, got %s", (lua_Integer)count,
                                item->name, describe_value(L, index));
@@ -58,8 +61,10 @@ static const char *store_list(lua_State *L, int index, const Type *item, size_t 
                                (lua_Integer)count, item->name, describe_value(L, -2));
     for (size_t i = 0; i < count; i++) {
         lua_rawgeti(L, index, (lua_Integer)i + 1);
-        const char *problem = store_top(L, item, target + i * item->size);
+        const char *problem =
+            store_part(L, lua_gettop(L), item, is_partial, target + i * item->size);
         if (problem) return problem;
+        lua_pop(L, 1);
     }
     return NULL;
 }
@@ -68,7 +73,7 @@ static const char *store_complex(lua_State *L, int index, const Type *type, char
     const Type *part = lane_type(type);
     if (lua_type(L, index) == LUA_TNUMBER) return value_store(L, index, part, target);
     if (!lua_istable(L, index)) return refuse(L, index, "a number or {re, im}", type);
-    if (!option_push(L, index, "re")) return store_list(L, index, part, 2, target);
+    if (!option_push(L, index, "re")) return store_list(L, index, part, 2, false, target);
     const char *problem = store_top(L, part, target);
     if (problem) return problem;
     if (!option_push(L, index, "im"))
@@ -82,31 +87,106 @@ static bool names_a_field(lua_State *L, int key, const Type *type) {
     return false;
 }
 
-static const char *store_struct(lua_State *L, int index, const Type *type, char *target) {
-    if (!lua_istable(L, index)) return refuse(L, index, "a table of fields", type);
-    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1))
-        if (!names_a_field(L, -2, type))
-            return lua_pushfstring(L, "%s has no field %s", type->name, describe_value(L, -2));
-    for (const Field *field = type->fields; field < type->fields + type->field_count; field++) {
-        if (!option_push(L, index, field->name))
-            return lua_pushfstring(L, "field %s of %s is missing", field->name, type->name);
-        int value = lua_gettop(L);
-        char *place = target + field->offset;
-        const char *problem = field->count ? store_list(L, value, field->type, field->count, place)
-                                           : value_store(L, value, field->type, place);
-        if (problem) return lua_pushfstring(L, "field %s: %s", field->name, problem);
-        lua_pop(L, 1);
-    }
+/* Converts and pops the value on top. `place` is the field's own. */
+static const char *store_field(lua_State *L, const Field *field, bool is_partial, char *place) {
+    int value = lua_gettop(L);
+    const char *problem = field->count
+                              ? store_list(L, value, field->type, field->count, is_partial, place)
+                              : store_part(L, value, field->type, is_partial, place);
+    if (problem) return lua_pushfstring(L, "field %s: %s", field->name, problem);
+    lua_pop(L, 1);
     return NULL;
+}
+
+/* The members of the field's union that the table has. */
+static int count_given(lua_State *L, int index, const Type *type, const Field *field) {
+    int top = lua_gettop(L), count = 0;
+    for (int i = 0; i < type->field_count && field->in_union; i++, lua_settop(L, top))
+        if (type->fields[i].in_union == field->in_union)
+            count += option_push(L, index, type->fields[i].name);
+    return count;
+}
+
+/* Stores each given member of a union unless the bytes already read as its value. Returns the last
+ * that it stored. Values are compared, because a NaN, a bool or padding does not keep all its bits.
+ */
+static const Field *restore_members(lua_State *L, int index, const Type *type, char *target) {
+    const Field *stored = NULL;
+    int top = lua_gettop(L);
+    for (const Field *field = type->fields; field < type->fields + type->field_count; field++) {
+        if (!field->in_union || !option_push(L, index, field->name)) continue;
+        size_t size = field_size(field);
+        char *wanted = push_scratch(L, 2 * size), *present = wanted + size;
+        lua_insert(L, -2);
+        store_field(L, field, true, wanted);
+        field_push(L, field, target + field->offset);
+        store_field(L, field, true, present);
+        if (memcmp(wanted, present, size) != 0) {
+            memcpy(target + field->offset, wanted, size);
+            stored = field;
+        }
+        lua_settop(L, top);
+    }
+    return stored;
+}
+
+/* A union is read as all its members, so a table may have several if they agree. */
+static const char *reconcile_members(lua_State *L, int index, const Type *type, char *target) {
+    const Field *unsettled = NULL;
+    for (int round = 0; round < 3; round++) {
+        unsettled = restore_members(L, index, type, target);
+        if (!unsettled) return NULL;
+    }
+    return lua_pushfstring(L, "field %s of %s disagrees with another member of its union: give one",
+                           unsettled->name, type->name);
+}
+
+static bool is_partial_key(lua_State *L, int key) {
+    return lua_type(L, key) == LUA_TSTRING && strcmp(lua_tostring(L, key), "partial") == 0;
+}
+
+static const char *store_struct(lua_State *L, int index, const Type *type, bool is_partial,
+                                char *target) {
+    luaL_checkstack(L, 8, NULL);
+    memset(target, 0, type->size);
+    if (!lua_istable(L, index)) return refuse(L, index, "a table of fields", type);
+    for (lua_pushnil(L); lua_next(L, index); lua_pop(L, 1)) {
+        if (names_a_field(L, -2, type)) continue;
+        if (!is_partial_key(L, -2) || !lua_isboolean(L, -1))
+            return lua_pushfstring(L, "%s has no field %s", type->name, describe_value(L, -2));
+        is_partial = lua_toboolean(L, -1);
+    }
+    bool has_rivals = false;
+    for (const Field *field = type->fields; field < type->fields + type->field_count; field++) {
+        int members = count_given(L, index, type, field);
+        has_rivals |= members > 1;
+        if (option_push(L, index, field->name)) {
+            const char *problem = store_field(L, field, is_partial, target + field->offset);
+            if (problem) return problem;
+        } else if (!is_partial && members == 0) {
+            return lua_pushfstring(L, "field %s of %s is missing: %s", field->name, type->name,
+                                   field->in_union ? "give it or another member of its union"
+                                                   : "give it, or partial = true for zeros");
+        }
+    }
+    return has_rivals ? reconcile_members(L, index, type, target) : NULL;
+}
+
+/* The structs within a partial struct are partial too. */
+static const char *store_part(lua_State *L, int index, const Type *type, bool is_partial,
+                              void *target) {
+    if (type->kind == KIND_STRUCT) return store_struct(L, index, type, is_partial, target);
+    return value_store(L, index, type, target);
 }
 
 const char *value_store_any(lua_State *L, int index, const Type *type, void *target) {
     index = lua_absindex(L, index);
+    if (type->kind == KIND_STRUCT) return store_struct(L, index, type, type->is_partial, target);
     luaL_checkstack(L, 8, NULL);
     memset(target, 0, type->size);
-    if (type->kind == KIND_STRUCT) return store_struct(L, index, type, target);
     if (type->is_complex) return store_complex(L, index, type, target);
-    if (type->lanes > 1) return store_list(L, index, lane_type(type), (size_t)type->lanes, target);
+    if (type->lanes > 1)
+        return store_list(L, index, lane_type(type), (size_t)type->lanes, false, target);
     return store_rare_scalar(L, index, type, target);
 }
 
@@ -124,6 +204,11 @@ static void push_list(lua_State *L, const Type *item, size_t count, const char *
     }
 }
 
+void field_push(lua_State *L, const Field *field, const void *place) {
+    if (field->count) push_list(L, field->type, field->count, place);
+    else value_push(L, field->type, place);
+}
+
 void value_push_any(lua_State *L, const Type *type, const void *source) {
     if (type->kind == KIND_BOOL) {
         lua_pushboolean(L, LOAD(uint8_t, source));
@@ -139,9 +224,7 @@ void value_push_any(lua_State *L, const Type *type, const void *source) {
     }
     lua_createtable(L, 0, type->field_count);
     for (const Field *field = type->fields; field < type->fields + type->field_count; field++) {
-        const char *place = (const char *)source + field->offset;
-        if (field->count) push_list(L, field->type, field->count, place);
-        else value_push(L, field->type, place);
+        field_push(L, field, (const char *)source + field->offset);
         lua_setfield(L, -2, field->name);
     }
 }

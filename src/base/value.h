@@ -95,6 +95,9 @@ static inline void value_push(lua_State *L, const Type *type, const void *source
     else value_push_any(L, type, source);
 }
 
+/* Pushes the value of a struct's field, which lies at `place`. */
+void field_push(lua_State *L, const Field *field, const void *place);
+
 /* Converts into `small`, or into scratch memory that it pushes if the type is larger. Raises. */
 void *value_check(lua_State *L, int index, const Type *type, char small[LARGEST_ELEMENT]);
 

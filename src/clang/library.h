@@ -76,6 +76,8 @@ typedef int ClangFieldVisitor(ClangCursor field, void *data);
     X(ClangCursor, getCanonicalCursor, ClangCursor)                                                \
     X(ClangCursor, Cursor_getVarDeclInitializer, ClangCursor)                                      \
     X(long long, Cursor_getOffsetOfField, ClangCursor)                                             \
+    X(long long, getEnumConstantDeclValue, ClangCursor)                                            \
+    X(unsigned long long, getEnumConstantDeclUnsignedValue, ClangCursor)                           \
     X(void *, Cursor_Evaluate, ClangCursor)                                                        \
     X(int, EvalResult_getKind, void *)                                                             \
     X(long long, EvalResult_getAsLongLong, void *)                                                 \

@@ -58,6 +58,34 @@ static void set_fields(lua_State *L, const Clang *clang, ClangType record, int k
     lua_pop(L, 1);
 }
 
+/* An enumerator that is too large for int has an unsigned type. */
+static void push_enumerator(lua_State *L, const Clang *clang, ClangCursor enumerator) {
+    int kind = clang->getCursorType(enumerator).kind;
+    bool is_unsigned = clang_push_string(L, clang, clang->getTypeKindSpelling(kind))[0] == 'U';
+    lua_pop(L, 1);
+    lua_pushinteger(L, is_unsigned
+                           ? (lua_Integer)clang->getEnumConstantDeclUnsignedValue(enumerator)
+                           : clang->getEnumConstantDeclValue(enumerator));
+}
+
+/* Sets the value of each name, if the type is an enum. */
+static void set_enumerators(lua_State *L, const Clang *clang, ClangType canonical) {
+    const char *spelling = clang_push_string(L, clang, clang->getTypeKindSpelling(canonical.kind));
+    bool is_enum = strcmp(spelling, "Enum") == 0;
+    lua_pop(L, 1);
+    if (!is_enum) return;
+    Cursors children = clang_push_children(L, clang, clang->getTypeDeclaration(canonical));
+    lua_newtable(L);
+    for (size_t i = 0; i < children.count; i++) {
+        if (!clang->isDeclaration(children.list[i].kind)) continue; /* an attribute */
+        clang_push_string(L, clang, clang->getCursorSpelling(children.list[i]));
+        push_enumerator(L, clang, children.list[i]);
+        lua_rawset(L, -3);
+    }
+    lua_setfield(L, -3, "enumerators");
+    lua_pop(L, 1);
+}
+
 /* Sets the kind, and returns whether it is one that has a layout. */
 static bool set_kind(lua_State *L, const Clang *clang, ClangType canonical) {
     const char *spelling = clang_push_string(L, clang, clang->getTypeKindSpelling(canonical.kind));
@@ -93,6 +121,7 @@ void clang_push_type(lua_State *L, const Clang *clang, ClangType type, int known
     set_if_known(L, "count", clang->getNumElements(canonical));
     set_part(L, clang, "element", clang->getPointeeType(canonical), known);
     set_part(L, clang, "element", clang->getElementType(canonical), known);
+    set_enumerators(L, clang, canonical);
     bool is_record = lua_getfield(L, -1, "kind") && strcmp(lua_tostring(L, -1), "record") == 0;
     lua_pop(L, 1);
     if (is_record) set_fields(L, clang, canonical, known);

@@ -108,6 +108,8 @@ void table_read_form(lua_State *L, int index, const Type *type, const char *subj
         nesting->rank--;
         has_lanes = false;
     }
+    if (type->is_partial && last > 0 && nesting->shape[last] == 0)
+        nesting->rank--; /* the first struct has all its fields left out */
     form->entry = type;
     form->shape = *nesting;
     if (has_lanes && !type->is_complex) {
@@ -220,7 +222,7 @@ static void update_entry(lua_State *L, const Type *type, size_t count, Change ch
         update_fields(L, type, change);
     } else {
         lua_pop(L, 1);
-        value_push(L, type, change.after);
+        field_push(L, &(Field){.type = type, .count = count}, change.after);
     }
     lua_rawset(L, -3);
 }

@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/modules.h"
 #include "base/value.h"
 #include "image/image.h"
 #include "launch/local_memory.h"
@@ -19,6 +20,24 @@ typedef struct Binding {
 
 /* core.fault_record: the argument through which a compiled Lua kernel reports its faults. */
 static const Class fault_record_class = {.name = "clua.fault_record"};
+
+static int describe_null(lua_State *L) {
+    lua_pushliteral(L, "cl.null");
+    return 1;
+}
+
+static int close_null(lua_State *L) {
+    (void)L;
+    return 0;
+}
+
+/* cl.null. Everyone shares the one object, so closing it changes nothing. */
+static const Class null_class = {
+    .name = "clua.null",
+    .methods = (const luaL_Reg[]){{"close", close_null}, {0}},
+    .metamethods = (const luaL_Reg[]){{"__close", close_null}, {0}},
+    .describe = describe_null,
+};
 
 /* An array's struct fits a parameter's if what both know of the layout agrees. */
 static bool struct_fits(const Type *given, const Type *wanted) {
@@ -38,6 +57,9 @@ static bool struct_fits(const Type *given, const Type *wanted) {
 static void check_element_type(lua_State *L, const Array *array, const Parameter *parameter) {
     const Type *given = array->type, *wanted = parameter->type;
     if (struct_fits(given, wanted)) return;
+    /* Whether an enum is signed is the compiler's choice. */
+    if (parameter->is_enum && (given == &basic_types[TYPE_INT] || given == &basic_types[TYPE_UINT]))
+        return;
     bool bytes_as_bools = given->kind == KIND_BOOL && lane_type(wanted)->size == 1;
     if (given->kind == KIND_STRUCT || wanted->kind == KIND_STRUCT ||
         (given->scalar != wanted->scalar && !bytes_as_bools))
@@ -77,6 +99,25 @@ const Array *argument_memory(lua_State *L, int index, const Kernel *kernel,
     return memory;
 }
 
+bool argument_has_names(lua_State *L, int index, const Parameter *parameter) {
+    if (!parameter->is_enum) return false;
+    if (parameter->kind == PARAMETER_VALUE) return lua_type(L, index) == LUA_TSTRING;
+    bool has_name = false;
+    lua_Integer length = lua_istable(L, index) ? (lua_Integer)lua_rawlen(L, index) : 0;
+    for (lua_Integer i = 1; i <= length && !has_name; i++, lua_pop(L, 1))
+        has_name = lua_rawgeti(L, index, i) == LUA_TSTRING;
+    return has_name;
+}
+
+void argument_push_numbers(lua_State *L, int index, const Kernel *kernel,
+                           const Parameter *parameter) {
+    luaL_checkstack(L, LUA_MINSTACK, NULL);
+    lua_pushvalue(L, KERNEL_INDEX);
+    lua_pushinteger(L, parameter - kernel->parameters + 1);
+    lua_pushvalue(L, index);
+    module_call(L, "clua.launch.enums", "to_numbers", 3, 1);
+}
+
 static void binding_set(lua_State *L, Binding *binding, size_t size, const void *value) {
     binding->parameter->is_bound = false;
     cl_int status = clSetKernelArg(binding->kernel->handle, binding->position, size, value);
@@ -106,8 +147,8 @@ static void bind_value(lua_State *L, int index, Binding *binding) {
     }
     if (type->kind == KIND_STRUCT && !type->field_count)
         fail(L,
-             "%sthe fields of %s are not known: name them with program:struct, or pass its bytes "
-             "as a string",
+             "%sthe fields of %s are not known: install clang, name them with program:struct, or "
+             "pass its bytes as a string",
              parameter->subject, type->name);
     uint64_t small[2] = {0};
     void *bytes = type->size <= sizeof small ? small : push_scratch(L, type->size);
@@ -144,6 +185,10 @@ static void bind_pointer(lua_State *L, int index, Binding *binding) {
         Block *block = memory->storage->block;
         add_use(binding, block);
         set_if_changed(L, binding, (uint64_t[]){block->serial, 0}, sizeof(cl_mem), &block->memory);
+        return;
+    }
+    if (object_test(L, index, &null_class)) {
+        binding_set(L, binding, sizeof(cl_mem), &(cl_mem){NULL});
         return;
     }
     check_object(L, index, binding->parameter, &fault_record_class);
@@ -209,4 +254,7 @@ void arguments_open(lua_State *L) {
     class_register(L, &fault_record_class);
     object_push(L, &fault_record_class, sizeof(Object), 0);
     lua_setfield(L, -2, "fault_record");
+    class_register(L, &null_class);
+    object_push(L, &null_class, sizeof(Object), 0);
+    lua_setfield(L, -2, "null");
 }

@@ -71,6 +71,7 @@ static void read_parameter(lua_State *L, Parameter *parameter, int anchors) {
     parameter->kind = (ParameterKind)option_choice(L, table, "kind", kinds);
     parameter->writes = option_flag(L, table, "writes");
     parameter->is_constant = option_flag(L, table, "is_constant");
+    parameter->is_enum = option_flag(L, table, "is_enum");
     parameter->subject = keep_string(L, table, "subject", anchors);
     if (parameter->kind == PARAMETER_IMAGE) {
         static const char *const accesses[] = {"read_only", "read_write", "write_only", NULL};

@@ -16,6 +16,7 @@ typedef struct Parameter {
     ParameterKind kind;
     bool writes;
     bool is_constant; /* in the constant address space */
+    bool is_enum;     /* the value or the elements are */
     bool reads_image;
     const char *image_type; /* as declared */
     const Type *type;       /* with typedefs resolved; NULL where any fits, as for void* */

@@ -33,13 +33,18 @@ static Upload *push_upload(lua_State *L, int index, const Kernel *kernel,
     if (!type)
         fail(L, "%sthe parameter has no element type to convert a table to: pass an array",
              parameter->subject);
+    int values = index;
+    if (argument_has_names(L, index, parameter)) {
+        argument_push_numbers(L, index, kernel, parameter);
+        values = lua_gettop(L);
+    }
     TableForm form;
-    table_read_form(L, index, type, parameter->subject, &form);
+    table_read_form(L, values, type, parameter->subject, &form);
     const Array *array = array_push(L, kernel->context, type, &form.shape);
     Upload *upload = push_scratch(L, sizeof *upload + array_bytes(array));
     lua_pushvalue(L, index);
     *upload = (Upload){.table = lua_gettop(L), .array = lua_gettop(L) - 2, .form = form};
-    table_store(L, index, &form, parameter->subject, upload->bytes);
+    table_store(L, values, &form, parameter->subject, upload->bytes);
     block_write(L, array->storage->block, 0, array_bytes(array), upload->bytes);
     return upload;
 }
@@ -100,6 +105,16 @@ static Upload *upload_tables(lua_State *L, const Kernel *kernel) {
     return uploads;
 }
 
+static void replace_enumerators(lua_State *L, const Kernel *kernel) {
+    for (int i = 0, index = FIRST_ARGUMENT; i < kernel->parameter_count; i++, index++) {
+        const Parameter *parameter = &kernel->parameters[i];
+        if (parameter->kind != PARAMETER_VALUE || !parameter->is_enum) continue;
+        if (!argument_has_names(L, index, parameter)) continue;
+        argument_push_numbers(L, index, kernel, parameter);
+        lua_replace(L, index);
+    }
+}
+
 static void queue_kernel(lua_State *L, Kernel *kernel, const Range *range, bool wants_event) {
     Use few[32];
     size_t most = range->svm_count + (size_t)kernel->parameter_count;
@@ -132,6 +147,7 @@ static int launch(lua_State *L, bool wants_event) {
         fail(L, "kernel '%s' takes a range and %d argument%s, got %s%d: %s", kernel->name,
              kernel->parameter_count, kernel->parameter_count == 1 ? "" : "s",
              given < 0 ? "" : "a range and ", given < 0 ? 0 : given, kernel->signature);
+    replace_enumerators(L, kernel);
     Range range;
     range_check(L, RANGE_INDEX, kernel, &range);
     bool has_tables = false;

@@ -2,6 +2,7 @@
 --- Programs and launches
 
 ---@class clua
+---@field null userdata The null pointer, as the argument for a `global` or `constant` pointer.
 local cl = {}
 
 --- Builds a program from source text or a description.
@@ -24,7 +25,15 @@ function cl.local_memory(count, type) end
 
 ---@class clua.LocalMemory
 
+--- One part of a program. It has exactly one of these keys.
+---@class clua.ProgramPart
+---@field source? string Text.
+---@field file? string A path.
+---@field dir? string A folder, as in `dirs`.
+---@field header? string A name, found as `#include "name"` finds it.
+
 ---@class clua.ProgramDescription
+---@field parts? (string|clua.ProgramPart)[] Paths and other parts, in the order to compile them in.
 ---@field source? string|string[]
 ---@field files? string|string[]
 ---@field dirs? string|string[] Every `.cl` file in them is a source, and every other file can be included.
@@ -70,11 +79,17 @@ function Program:kernels() end
 ---@return string
 function Program:binary() end
 
---- The type of a struct, with the device's layout.
+--- The type of a struct or a union, with the device's layout.
 ---@param name string
----@param fields? string[]|table<string, string> By default they are read from the source.
+---@param fields? string[]|table<string, string|boolean> By default they are read from the source. The options can stand here too.
+---@param options? { partial?: boolean } With `partial`, fields that a table leaves out are zero, in this program's launches too.
 ---@return clua.Struct
-function Program:struct(name, fields) end
+function Program:struct(name, fields, options) end
+
+--- The value of each name in an enum.
+---@param name string
+---@return table<string, integer>
+function Program:enum(name) end
 
 --- Ends its use now. Kernels that were taken from it keep working.
 function Program:close() end
@@ -100,7 +115,7 @@ function Kernel:enqueue(range, ...) end
 ---@class clua.Struct
 ---@field name string
 ---@field size integer
----@field fields { name: string, type: clua.Type, offset: integer, count?: integer }[]
+---@field fields { name: string, type: clua.Type, offset: integer, count?: integer, union?: integer }[] The members of one union have the same `union`.
 
 ---@class clua.Parameter
 ---@field name string

@@ -17,6 +17,7 @@ local syntax = {}
 ---@field result? clua.SyntaxType
 ---@field fields? { name: string, offset: integer, type: clua.SyntaxType }[]
 ---@field is_union? boolean
+---@field enumerators? table<string, integer> of an enum
 
 ---@class clua.Syntax
 ---@field kind string libclang's word, or "Implicit" or "Swizzle"

@@ -10,13 +10,14 @@ local declarations = {}
 ---@field dimensions? integer of an array member
 ---@field members? clua.Member[] of a nested struct
 ---@field type_name? string
+---@field union? integer the same for the members of one union
 
 --- The members that a struct declares; false for what cannot be read this simply, such as macros,
---- conditionals, bit fields, unions and pointers.
----@alias clua.Body { name: string, dimensions: integer, type_name: string, body?: clua.Body }[]|false
+--- conditionals, bit fields, anonymous members and pointers.
+---@alias clua.Body { name: string, dimensions: integer, type_name: string, body?: clua.Body, union?: integer }[]|false
 
 ---@class clua.Declarations
----@field bodies table<string, clua.Body> by "struct tag" or typedef name
+---@field bodies table<string, clua.Body> by "struct tag", "union tag" or typedef name
 ---@field aliases table<string, string>
 ---@field ambiguous table<string, true> typedefs that have several meanings
 ---@field may_hide_structs boolean macros or conditionals may make a struct that is not in `bodies`
@@ -112,7 +113,7 @@ local function declared_by(statement, first)
       brackets = brackets - (token == "]" and 1 or 0)
     elseif type(token) ~= "string" then
       body = token
-    elseif tokens.is_word(token) and token ~= "union" then
+    elseif tokens.is_word(token) then
       words[#words + 1] = token
     else
       return false
@@ -155,7 +156,7 @@ local function note_typedef(found, statement)
   end
 end
 
---- Notes the struct that the statement so far opens. Words between `struct` and the tag are macros
+--- Notes the struct or union that the statement so far opens. Words between `struct` and the tag are macros
 --- that may change anything, so the members are only a proposal, as always.
 ---@param found clua.Declarations
 ---@param statement any[]
@@ -164,9 +165,12 @@ local function note_struct(found, statement, body)
   for index = #statement, 1, -1 do
     if type(statement[index]) ~= "string" then
       return
-    elseif statement[index] == "struct" then
+    elseif statement[index] == "struct" or statement[index] == "union" then
       if index < #statement and tokens.is_word(statement[#statement]) then
-        define(found, "struct " .. statement[#statement], body)
+        define(found, statement[index] .. " " .. statement[#statement], body)
+      end
+      for _, member in ipairs(statement[index] == "union" and body or {}) do
+        member.union = 1
       end
       return
     end
@@ -214,6 +218,15 @@ local function origin_of(found, name)
   return name, is_certain
 end
 
+--- A value that all the names of one struct have in common, as far as the text shows.
+---@param found clua.Declarations
+---@param name string
+---@return any
+function declarations.identity(found, name)
+  local origin = origin_of(found, name)
+  return found.bodies[origin] or origin
+end
+
 --- Whether a type has a size, as `void` and a struct with no body do not. Nil if only the compiler
 --- can tell.
 ---@param found clua.Declarations
@@ -245,6 +258,7 @@ function declarations.members(found, name)
         name = each.name,
         dimensions = each.dimensions,
         type_name = each.type_name,
+        union = each.union,
         members = members_of(nested, depth + 1),
       }
     end

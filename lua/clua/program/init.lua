@@ -13,6 +13,7 @@ local programs = {}
 
 --- The options of a program that is built from source.
 local SOURCE_OPTIONS = {
+  parts = "table",
   source = "string|table",
   files = "string|table",
   dirs = "string|table",
@@ -33,6 +34,7 @@ local SOURCE_OPTIONS = {
 ---@field log string
 ---@field kernels table<string, clua.Kernel>
 ---@field types table<string, string|clua.Struct> what its type names turned out to be
+---@field partial table<any, true> the structs whose fields may be left out, by their identity
 ---@field closed? boolean
 
 ---@type table<clua.Program, clua.ProgramState>
@@ -57,6 +59,13 @@ function programs.state_of(program)
     check.fail "the program is closed"
   end
   return state
+end
+
+--- Also of a closed program.
+---@param program clua.Program
+---@return clua.ProgramState
+function programs.any_state_of(program)
+  return states[program]
 end
 
 --- Also of a closed program, whose kernels still work.
@@ -154,15 +163,44 @@ local function forget_kernels(program)
   end
 end
 
+--- The options may stand in the place of the fields, or among them: no field's type is a boolean.
+---@param fields? table
+---@return table? fields
+---@return boolean? is_partial
+local function take_partial(fields)
+  if fields == nil or type(check.value(fields, "table", "the fields").partial) ~= "boolean" then
+    return fields
+  end
+  local others = {}
+  for key, value in pairs(fields) do
+    others[key] = value
+  end
+  others.partial = nil
+  return next(others) and others, fields.partial
+end
+
 ---@param name string as the source spells it
----@param fields? string[]|table<string, string>
+---@param fields? table
+---@param options? { partial: boolean? }
 ---@return clua.Struct
-function methods:struct(name, fields)
-  local struct = require("clua.program.typedefs").struct(programs.state_of(self), name, fields)
-  if fields then
-    forget_kernels(self) -- they may have been described without these fields
+function methods:struct(name, fields, options)
+  local listed, is_partial = take_partial(fields)
+  is_partial = is_partial or options and options.partial
+  local struct =
+    require("clua.program.typedefs").struct(programs.state_of(self), name, listed, is_partial)
+  if listed or is_partial then
+    forget_kernels(self) -- they may have been described with another type
   end
   return struct
+end
+
+---@param name string as the source spells it
+---@return table<string, integer>
+function methods:enum(name)
+  check.value(name, "string", "an enum's name")
+  local values, problem =
+    require("clua.program.typedefs").enumerators(programs.state_of(self), name)
+  return values or check.fail("%s", problem)
 end
 
 ---@return string
@@ -221,6 +259,7 @@ function programs.wrap(context, gathered, executable, log)
     log = log,
     kernels = {},
     types = {},
+    partial = {},
   }
   return program
 end

@@ -14,11 +14,44 @@ local probe = {}
 ---@class clua.Question: clua.Member
 ---@field unit? integer in which its name is known
 ---@field built_in? string
+---@field is_enum? boolean
 ---@field size? integer of one element
 ---@field offset? integer
 ---@field total? integer the size with all its elements
 
 local NEEDS_EXTENSION = { double = "cl_khr_fp64", half = "cl_khr_fp16" }
+
+--- The host sees an atomic as the type that it holds. The other atomic types are typedefs of these.
+local ATOMICS = [[
+#if __OPENCL_C_VERSION__ >= 200
+#define CLUA_ATOMIC(T) CLUA_IS(T, atomic_int, $int) | CLUA_IS(T, atomic_uint, $uint) | \
+  CLUA_IS(T, atomic_float, $float)
+#else
+#define CLUA_ATOMIC(T) 0
+#endif
+#if __OPENCL_C_VERSION__ >= 200 && defined cl_khr_int64_base_atomics && \
+  defined cl_khr_int64_extended_atomics
+#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable
+#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable
+#define CLUA_ATOMIC_LONG(T) CLUA_IS(T, atomic_long, $long) | CLUA_IS(T, atomic_ulong, $ulong)
+#ifdef cl_khr_fp64
+#define CLUA_ATOMIC_DOUBLE(T) CLUA_IS(T, atomic_double, $double)
+#endif
+#else
+#define CLUA_ATOMIC_LONG(T) 0
+#endif
+#ifndef CLUA_ATOMIC_DOUBLE
+#define CLUA_ATOMIC_DOUBLE(T) 0
+#endif
+]]
+
+--- An enum is compatible with its integer type, but unlike that type, not with another enum.
+local ENUMS = [[
+enum clua_signed { clua_negative = -1 };
+enum clua_unsigned { clua_positive = 1 };
+#define CLUA_ENUM(T) ((CLUA_IS(T, int, 1) | CLUA_IS(T, uint, 1)) && \
+  !(CLUA_IS(T, enum clua_signed, 1) | CLUA_IS(T, enum clua_unsigned, 1)))
+]]
 
 --- The built-in types, and a macro that gives a type's position among them, or 0.
 ---@return string[]
@@ -43,6 +76,12 @@ local function write_classifier()
       or definition
     terms[#terms + 1] = macro
   end
+  local positions = {}
+  for position, name in ipairs(built_ins) do
+    positions[name] = position
+  end
+  lines[#lines + 1] = ATOMICS:gsub("%$(%l+)", positions) .. ENUMS
+  terms[#terms + 1] = "CLUA_ATOMIC(T) | CLUA_ATOMIC_LONG(T) | CLUA_ATOMIC_DOUBLE(T)"
   lines[#lines + 1] = "#define CLUA_IS(T, U, n) (__builtin_types_compatible_p(T, U) ? n : 0)\n"
   lines[#lines + 1] = ("#define CLUA_CLASS(T) (%s)\n"):format(table.concat(terms, " | "))
   -- An address space is part of a type, and the element of a pointer typedef has one.
@@ -52,7 +91,7 @@ end
 
 local BUILT_INS, CLASSIFIER = write_classifier()
 
-local ANSWERS = { "built_in", "size", "offset", "total" }
+local ANSWERS = { "built_in", "is_enum", "size", "offset", "total" }
 
 --- Lists each question with the C expressions for its answers.
 ---@param question clua.Question
@@ -65,6 +104,7 @@ local function add_question(question, object, parent, list)
     question = question,
     code = {
       ("CLUA_CLASS(__typeof__(%s))"):format(element),
+      ("CLUA_ENUM(__typeof__(%s))"):format(element),
       ("sizeof(%s)"):format(element),
       parent and ("(char *)&%s - (char *)&%s"):format(object, parent) or "0",
       ("sizeof(%s)"):format(object),
@@ -209,6 +249,7 @@ function probe.ask(context, original, questions)
       entry.question[name] = answers[(index - 1) * #ANSWERS + position]
     end
     entry.question.built_in = BUILT_INS[entry.question.built_in]
+    entry.question.is_enum = entry.question.is_enum == 1
   end
   return nil
 end

@@ -7,6 +7,7 @@ local signature = {}
 
 ---@class clua.Parameter
 ---@field is_constant boolean
+---@field is_enum? boolean
 ---@field subject string how errors about it start
 
 ---@param parameter clua.Parameter
@@ -66,7 +67,7 @@ end
 --- The C type of the value or of the elements, where there is one to check against.
 ---@param parameter clua.Parameter
 ---@return string?
-local function element_of(parameter)
+function signature.element_of(parameter)
   local name = parameter.type_name
   if parameter.kind == "value" then
     return name
@@ -96,7 +97,7 @@ function signature.type_names(executable)
     -- A driver may be unable to create one kernel, which must not keep the others from running.
     local is_known, _, parameters = pcall(signature.read, executable, name)
     for _, parameter in ipairs(is_known and parameters or {}) do
-      local element = element_of(parameter)
+      local element = signature.element_of(parameter)
       if element and not is_built_in(element) then
         table.insert(used[name], element)
       end
@@ -108,14 +109,16 @@ end
 --- What `core.kernel` takes.
 ---@param executable clua.Executable
 ---@param name string
----@param resolve fun(type_name: string): string|clua.Struct|nil
+---@param resolve fun(type_name: string): string|clua.Struct|nil, boolean?
 ---@return { name: string, signature: string, parameters: clua.Parameter[], private_bytes: integer? }
 function signature.describe(executable, name, resolve)
   local text, parameters = signature.read(executable, name)
   for index, parameter in ipairs(parameters) do
-    local element = element_of(parameter)
-    if element then
-      parameter.type = is_built_in(element) and element or resolve(element)
+    local element = signature.element_of(parameter)
+    if element and is_built_in(element) then
+      parameter.type = element
+    elseif element then
+      parameter.type, parameter.is_enum = resolve(element)
     end
     if parameter.kind == "value" and not parameter.type then
       parameter.kind = "sampler" -- the only value that has no layout

@@ -29,21 +29,73 @@ local function type_from(question, name)
       name = member.name,
       type = is_known and type_from(member, member.type_name or "struct") or "uchar",
       offset = member.offset,
+      union = member.union,
       count = not is_known and member.total
         or (member.dimensions or 0) > 0 and member.total // member.size
         or nil,
     }
     fields[index] = field
-    key[#key + 1] = ("%s %s %d %s"):format(
+    key[#key + 1] = ("%s %s %d %s %s"):format(
       field.name,
       member.built_in or ("%p"):format(is_known and field.type or nil),
       field.offset,
-      field.count
+      field.count,
+      field.union
     )
   end
   local text = table.concat(key, ";")
   structs[text] = structs[text] or core.struct_type(name, question.size, fields)
   return structs[text]
+end
+
+--- For each struct, the type whose fields may be left out.
+---@type table<clua.Struct, clua.Struct>
+local partials = {}
+
+---@param struct clua.Struct
+---@return clua.Struct
+local function partial_of(struct)
+  partials[struct] = partials[struct]
+    or core.struct_type(struct.name, struct.size, struct.fields, true)
+  return partials[struct]
+end
+
+--- Whether an answered question leaves the insides of the type, or of a member, unknown.
+---@param question clua.Question
+---@return boolean
+local function has_gaps(question)
+  for _, member in ipairs(question.members or {}) do
+    if
+      has_gaps(member --[[@as clua.Question]])
+    then
+      return true
+    end
+  end
+  return not (question.built_in or question.members)
+end
+
+--- Asks the device about the members that libclang finds.
+---@param program clua.ProgramState
+---@param name string
+---@param unit? integer
+---@return clua.Struct?
+---@return string? problem
+local function parsed_struct(program, name, unit)
+  local parsed, problem = require("clua.program.parsed_types").describe(program, name, unit)
+  if not parsed.members then
+    return nil, problem or "the program has no such struct or union"
+  end
+  local question = { name = name, unit = unit, members = parsed.members }
+  if unit then
+    problem = probe.ask(program.context, program.sources, { question })
+  else
+    problem = probe.ask_any_unit(program.context, program.sources, name:match "%S+$", question)
+  end
+  if problem then
+    return nil, problem
+  end
+  local struct = type_from(question, name) --[[@as clua.Struct]]
+  return struct
 end
 
 ---@type table<clua.Sources, clua.Declarations>
@@ -68,6 +120,7 @@ end
 ---@field batch? clua.TypeName[] those to ask about with it, until it has been asked about
 ---@field type? string|clua.Struct
 ---@field problem? string why it has no type
+---@field is_parsed? boolean libclang has been asked about it
 
 ---@param program clua.ProgramState
 ---@return clua.Survey
@@ -172,6 +225,9 @@ local function look_up(program, unit, name)
   local entry = (listed[program][unit] or {})[name]
   if entry then
     settle(program, entry)
+    if entry.type and not entry.is_parsed and has_gaps(entry) then
+      entry.type, entry.is_parsed = parsed_struct(program, name, unit) or entry.type, true
+    end
   end
   return entry
 end
@@ -181,15 +237,37 @@ end
 ---@param kernel string
 ---@param name string
 ---@return string|clua.Struct|nil
+---@return boolean? is_enum
 function typedefs.resolve(program, kernel, name)
-  if program.types[name] then
-    return program.types[name]
-  end
-  local entry = look_up(program, unit_of(program, kernel), name) --[[@as clua.TypeName]]
+  local entry = program.types[name] and { type = program.types[name] }
+    or look_up(program, unit_of(program, kernel), name) --[[@as clua.TypeName]]
   if entry.problem and (entry.has_size or #program.sources.units == 0) then
     check.fail("cannot resolve the parameter types of kernel '%s':\n%s", kernel, entry.problem)
   end
-  return entry.type
+  local is_struct = core.class_of(entry.type) == "struct"
+  if is_struct and program.partial[declarations.identity(scan(program), name)] then
+    return partial_of(entry.type --[[@as clua.Struct]])
+  end
+  return entry.type, entry.is_enum
+end
+
+--- The value of each name in an enum.
+---@param program clua.ProgramState
+---@param name string
+---@param kernel? string whose unit to look in
+---@return table<string, integer>?
+---@return string? problem
+function typedefs.enumerators(program, name, kernel)
+  local describe = require("clua.program.parsed_types").describe
+  local parsed, problem = describe(program, name, kernel and unit_of(program, kernel))
+  if not (parsed.enumerators or problem) then
+    parsed = describe(program, "enum " .. name)
+  end
+  if not parsed.enumerators then
+    local reason = problem or "the program has no such enum"
+    return nil, ("cannot find the enumerators of %s: %s"):format(name, reason)
+  end
+  return parsed.enumerators
 end
 
 --- The user's fields, as a list of names, a list of {name, type} or a map from name to type.
@@ -204,7 +282,9 @@ local function chosen_members(fields, declared)
   end
   for _, key in ipairs(check.sorted_keys(fields)) do
     local name, stated_type = key, fields[key]
-    if type(key) == "number" then
+    if stated_type == true then
+      check.refuse_option("struct", key, { partial = true })
+    elseif type(key) == "number" then
       name, stated_type =
         table.unpack(type(stated_type) == "table" and stated_type or { stated_type }, 1, 2)
     end
@@ -220,41 +300,22 @@ local function chosen_members(fields, declared)
   return members, stated
 end
 
+--- The struct with the fields that the user lists.
 ---@param program clua.ProgramState
 ---@param name string
----@param fields table?
+---@param fields table
 ---@return clua.Struct
-function typedefs.struct(program, name, fields)
-  local word =
-    check.value(name, "string", "a struct's name"):gsub("^struct +", ""):match "^[%a_][%w_]*$"
-  if not word then
-    check.fail('"%s" is no name for a struct', name)
-  end
-  local found = scan(program)
-  if
-    found.bodies[name] == nil
-    and not found.aliases[name]
-    and found.bodies["struct " .. name] ~= nil
-  then
-    name = "struct " .. name
-  end
-  local members, stated = declarations.members(found, name), {}
-  if fields ~= nil then
-    members, stated = chosen_members(check.value(fields, "table", "the fields"), members or {})
-  end
-  if not members or #members == 0 then
-    check.fail("cannot find the fields of %s in the source: list their names", name)
-  end
-  local entry = #program.sources.units == 1 and fields == nil and look_up(program, 1, name)
-  if entry and entry.members and entry.type then
-    return entry.type --[[@as clua.Struct]]
+local function listed_struct(program, name, fields)
+  local declared = declarations.members(scan(program), name)
+  local members, stated = chosen_members(fields, declared or {})
+  if #members == 0 then
+    check.fail("the list of the fields of %s is empty", name)
   end
   local question = { name = name, members = members }
-  local log = probe.ask_any_unit(program.context, program.sources, word, question)
+  local log = probe.ask_any_unit(program.context, program.sources, name:match "%S+$", question)
   if log then
     check.fail("cannot read the layout of %s:\n%s", name, log)
   end
-  ---@cast members clua.Question[]
   for _, member in ipairs(members) do
     local wanted, actual = stated[member.name], member.built_in or member.type_name
     if wanted and member.built_in and wanted ~= actual and wanted ~= member.type_name then
@@ -265,10 +326,75 @@ function typedefs.struct(program, name, fields)
     return a.offset < b.offset or a.offset == b.offset and a.name < b.name
   end)
   local struct = type_from(question, name) --[[@as clua.Struct]]
-  if not declarations.members(found, name) then
+  if not declared or has_gaps(question) then
     program.types[name] = struct
   end
   return struct
+end
+
+--- The struct with the fields that the text shows, or else libclang.
+---@param program clua.ProgramState
+---@param name string
+---@return clua.Struct?
+---@return string? problem
+local function declared_struct(program, name)
+  local entry = #program.sources.units == 1 and look_up(program, 1, name)
+  local known = entry and core.class_of(entry.type) == "struct" and entry.type --[[@as clua.Struct]]
+  if known and known.fields[1] then
+    return known
+  end
+  local question = { name = name, members = declarations.members(scan(program), name) }
+  local is_answered = question.members
+    and not probe.ask_any_unit(program.context, program.sources, name:match "%S+$", question)
+  local written = is_answered and type_from(question, name) or nil --[[@as clua.Struct?]]
+  if written and not has_gaps(question) then
+    return written
+  end
+  local parsed, problem = parsed_struct(program, name)
+  return parsed or written, problem
+end
+
+--- What a name may stand for, since a tag may be given without its keyword.
+---@param found clua.Declarations
+---@param name string
+---@return string[]
+local function spellings_of(found, name)
+  if name:find " " or found.bodies[name] ~= nil or found.aliases[name] then
+    return { name }
+  end
+  for _, tag in ipairs { "struct " .. name, "union " .. name } do
+    if found.bodies[tag] ~= nil then
+      return { tag }
+    end
+  end
+  return { name, "struct " .. name, "union " .. name }
+end
+
+---@param program clua.ProgramState
+---@param name string
+---@param fields table?
+---@param is_partial boolean? which then holds for the program's kernels too
+---@return clua.Struct
+function typedefs.struct(program, name, fields, is_partial)
+  check.value(name, "string", "a struct's name")
+  if not name:gsub("^struct +", ""):gsub("^union +", ""):find "^[%a_][%w_]*$" then
+    check.fail('"%s" is no name for a struct', name)
+  end
+  local struct, problem
+  for _, spelling in ipairs(spellings_of(scan(program), name)) do
+    if fields then
+      struct = listed_struct(program, spelling, fields)
+    else
+      struct, problem = declared_struct(program, spelling)
+    end
+    if struct and is_partial then
+      program.partial[declarations.identity(scan(program), spelling)] = true
+      return partial_of(struct)
+    elseif struct then
+      return struct
+    end
+  end
+  return check.fail("cannot find the fields of %s, so list their names: %s", name, problem)
 end
 
 return typedefs

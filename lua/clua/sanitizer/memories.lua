@@ -218,7 +218,7 @@ function memories.of(launch)
       images[position] =
         setmetatable({ image = value, writes = parameter.writes, owned = {}, size = 0 }, Memory)
       list[#list + 1] = images[position]
-    elseif parameter.kind == "pointer" and value ~= core.fault_record then
+    elseif parameter.kind == "pointer" and value ~= core.fault_record and value ~= core.null then
       members[#members + 1] = member_for(value, position, parameter.writes)
       members[#members].is_read_only = members[#members].is_read_only
         or launch.read_only[position]

@@ -1,4 +1,5 @@
 --- What a twin has found, in words. Faults of one kind at one place are merged.
+local core = require "clua.core"
 local format = require "clua.sanitizer.format"
 
 local report = {}
@@ -72,7 +73,9 @@ local function describe_access(trial, finding)
   end
   local name, unit, limit = name_of(trial, finding.region), region.element_size, finding.other
   local key = ("%d %s %s"):format(finding.kind, deed, name)
-  if limit ~= trial.layout.entries[finding.region].size then
+  if trial.launch.arguments[region.position] == core.null then
+    return ("%s through the null pointer %s"):format(deed, name), key
+  elseif limit ~= trial.layout.entries[finding.region].size then
     local member = finding.site.member
     name = (member and "the member '" .. member .. "' of " or "a part of ") .. name
     unit = limit % finding.size == 0 and finding.size or nil

@@ -101,6 +101,8 @@ function Trial:describe_regions()
     }
     if kind == "pointer" and value == core.fault_record then
       entries[region.number].size = FAULT_RECORD_BYTES
+    elseif kind == "pointer" and value == core.null then
+      entries[region.number].size = 0
     end
   end
   for position, memory in pairs(self.images) do

@@ -145,12 +145,15 @@ function generate.value(type, next_scalar)
     ---@cast info clua.TypeInfo
     value[lane] = next_scalar(info.scalar)
   end
+  local filled = {} -- a union gets only its first member
   for _, field in ipairs(info and {} or type.fields) do
-    local items = {}
-    for index = 1, field.count or 1 do
-      items[index] = generate.value(field.type, next_scalar)
+    if not filled[field.union] then
+      local items = {}
+      for index = 1, field.count or 1 do
+        items[index] = generate.value(field.type, next_scalar)
+      end
+      value[field.name], filled[field.union or field] = field.count and items or items[1], true
     end
-    value[field.name] = field.count and items or items[1]
   end
   return value
 end
