@@ -19,7 +19,10 @@ local function parse(arguments)
   parser:option("--options", "Pass options to the compiler: --options=-cl-std=CL3.0")
   parser:option("--precision", "Define vfloat."):choices { "single", "double" }
   parser:option("--device", "Build for this device."):argname "SELECTOR"
-  parser:flag("--link", "Link everything into one program.")
+  parser:mutex(
+    parser:flag("--join", "Compile everything, headers too, as one text in the order given."),
+    parser:flag("--link", "Link everything into one program.")
+  )
   return parser:parse(arguments)
 end
 
@@ -28,6 +31,7 @@ end
 ---@return clua.ProgramDescription
 local function describe(options, paths)
   local description = {
+    parts = {},
     files = {},
     dirs = {},
     defines = {},
@@ -40,7 +44,12 @@ local function describe(options, paths)
     description.defines[define:match "^[^=]*"] = define:match "=(.*)" or true
   end
   for _, path in ipairs(paths) do
-    table.insert(core.stat(path) == "directory" and description.dirs or description.files, path)
+    local is_folder = core.stat(path) == "directory"
+    if options.join then
+      table.insert(description.parts, is_folder and { dir = path } or { file = path })
+    else
+      table.insert(is_folder and description.dirs or description.files, path)
+    end
   end
   return description
 end
@@ -67,8 +76,9 @@ function build.main(arguments)
     cli.prefer_device(options.device)
   end
   local context, status = core.default_context(), 0
-  for index = 1, options.link and 1 or #options.paths do
-    local paths = options.link and options.paths or { options.paths[index] }
+  local is_one_program = options.join or options.link
+  for index = 1, is_one_program and 1 or #options.paths do
+    local paths = is_one_program and options.paths or { options.paths[index] }
     local built, problem = pcall(build_and_list, context, options, paths)
     if not built then
       io.stderr:write(("clua: %s: %s\n"):format(table.concat(paths, ", "), problem))

@@ -169,6 +169,9 @@ function fingerprint.of(description)
   add_reference(hashing, state.defines)
   add_reference(hashing, state.forced)
   for _, file in ipairs(state.sources) do
+    if file.is_header and description.link then
+      add(hashing, "\nheader")
+    end
     add_reference(hashing, file)
   end
   for _, file in ipairs(hashing.files) do -- the list grows on the way

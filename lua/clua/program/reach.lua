@@ -2,6 +2,7 @@
 local check = require "clua.check"
 local core = require "clua.core"
 local files = require "clua.files"
+local parts = require "clua.program.parts"
 local search = require "clua.program.search"
 local tokens = require "clua.program.tokens"
 
@@ -12,6 +13,7 @@ local reach = {}
 ---@field directives clua.Directive[]
 ---@field notable table<string, integer> as tokens.outline gives them
 ---@field problem? string why it cannot be compiled
+---@field is_header? boolean among the sources: it starts each later unit, and is none itself
 
 --- A header that a directive may name.
 ---@class clua.Choice: clua.Expansion
@@ -192,44 +194,41 @@ local function add_text(state, name, text)
   )
 end
 
----@param description clua.ProgramDescription
----@return string[]
-local function source_paths(description)
-  local paths = check.strings(description.files, "files")
-  for _, folder in ipairs(check.strings(description.dirs, "dirs")) do
-    local names, problem = core.list_directory(folder)
-    if not names then
-      check.fail("cannot list %s", problem)
-    end
-    ---@cast names string[]
-    table.sort(names)
-    for _, name in ipairs(names) do
-      local path = files.join(folder, name)
-      if name:find "^[^.].*%.[cC][lL]$" and core.stat(path) ~= "directory" then
-        paths[#paths + 1] = path
-      end
-    end
-  end
-  return paths
+---@param state clua.Reach
+---@param name string
+---@return clua.SourceFile
+local function add_listed_header(state, name)
+  local found = search.find(state.search, ('"%s"'):format(name), state.forced, false)
+    or check.fail("cannot find the header %s", core.describe(name))
+  local file = add_file(state, found)
+  file.is_header = true
+  return file
 end
 
 ---@param state clua.Reach
 ---@param description clua.ProgramDescription
 ---@return clua.SourceFile[]
 local function add_sources(state, description)
-  local list, seen = {}, {}
-  for index, text in ipairs(check.strings(description.source, "source")) do
-    list[index] = add_text(state, index == 1 and "source" or "source " .. index, text)
-  end
-  for _, path in ipairs(source_paths(description)) do
-    local found = search.on_disk(path)
-    if not seen[found.identity] then
-      seen[found.identity] = true
-      list[#list + 1] = add_file(state, found)
+  local list, seen, texts = {}, {}, 0
+  for _, part in ipairs(parts.of(description)) do
+    if part.source then
+      texts = texts + 1
+      list[#list + 1] = add_text(state, texts == 1 and "source" or "source " .. texts, part.source)
+    elseif part.header then
+      list[#list + 1] = add_listed_header(state, part.header)
+    end
+    for _, path in ipairs(part.dir and parts.paths_in(part.dir) or { part.file }) do
+      local found = search.on_disk(path)
+      if not seen[found.identity] or part.is_listed and part.file then
+        seen[found.identity] = true
+        list[#list + 1] = add_file(state, found)
+      end
     end
   end
   if #list == 0 then
-    check.fail "a program needs source, files, or dirs with a .cl file"
+    check.fail "a program needs source, files, parts, or dirs with a .cl file"
+  elseif description.link and list[#list].is_header then
+    check.fail("with link, the header %s must come before a source", list[#list].name)
   end
   return list
 end
@@ -243,7 +242,10 @@ local function search_for(description, given)
     check.value(text, "string", "header " .. name)
   end
   local folders = check.strings(description.include, "include")
-  local dirs = check.strings(description.dirs, "dirs")
+  local dirs = {}
+  for _, part in ipairs(parts.of(description)) do
+    dirs[#dirs + 1] = part.dir
+  end
   for _, more in ipairs {
     given["-I"] or {},
     dirs,

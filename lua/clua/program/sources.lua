@@ -241,6 +241,22 @@ local function needs_precision(state)
   return tokens.mentions_vfloat(state.notable)
 end
 
+--- The texts that are compiled apart, each after the headers that were listed before it.
+---@param listed clua.SourceFile[]
+---@param texts string[] of each
+---@return string[]
+local function linked_units(listed, texts)
+  local units, headers = {}, ""
+  for index, file in ipairs(listed) do
+    if file.is_header then
+      headers = headers .. texts[index]
+    else
+      units[#units + 1] = headers .. texts[index]
+    end
+  end
+  return units
+end
+
 ---@param description clua.ProgramDescription
 ---@param default_precision string
 ---@return clua.Sources
@@ -288,7 +304,8 @@ function sources.gather(description, default_precision)
   if checks ~= "" then
     checks = sources.line_directive("precision", 1) .. checks
   end
-  for index, text in ipairs(description.link and texts or { table.concat(texts) }) do
+  local units = description.link and linked_units(state.sources, texts) or { table.concat(texts) }
+  for index, text in ipairs(units) do
     result.units[index] = table.concat(start) .. text .. checks
   end
   return result
