@@ -1,6 +1,7 @@
 -- A sanitized launch, with its copies and the kernel's own run, beside a plain one and beside Oclgrind.
 local cl = require "clua"
 local core = require "clua.core"
+local coverage = require "clua.coverage"
 local files = require "clua.files"
 local harness = require "bench.harness"
 local workloads = require "bench.sanitized"
@@ -45,6 +46,12 @@ for _, side in ipairs(SIDES) do
     product = product * harness.compare(name, sanitized, "plain", plain)
     if side == SIDES[1] and simulated[workload.name] then
       harness.compare(name, sanitized, "Oclgrind", simulated[workload.name], 300)
+    end
+    if side == SIDES[1] then
+      coverage.is_on = true
+      local counted = time_sanitized(workload.prepare(side))
+      coverage.is_on = false
+      harness.compare(name .. ", with coverage", counted, "without", sanitized, 1 / 1.3)
     end
     collectgarbage()
   end

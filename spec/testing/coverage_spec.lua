@@ -118,3 +118,19 @@ describe("kernel coverage", function()
     assert.equal("", result.err)
   end)
 end)
+
+describe("the specs of darktable's", function()
+  for _, name in ipairs { "lut3d", "liquify" } do
+    it(name .. ".cl reach nine tenths of its lines in under 150 of Lua", function()
+      if not support.darktable then
+        return pending "needs darktable's kernels: set DARKTABLE_KERNELS"
+      end
+      local scratch <close> = support.folder()
+      local examples = support.root .. "/examples/darktable/" .. name
+      local options = { "--sanitize", "--min-kernel-coverage=90", examples, cwd = scratch.path }
+      support.contains(support.succeeds(testing.run(options)), name .. ".cl", " 0 pending")
+      local text = require("clua.files").read(("%s/%s_spec.lua"):format(examples, name))
+      assert.is_true(select(2, text:gsub("\n", "")) < 150)
+    end)
+  end
+end)

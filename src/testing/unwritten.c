@@ -23,8 +23,8 @@ static Bytes check_bytes(lua_State *L, int index) {
 static bool is_unwritten(Bytes bytes, const Type *scalar, size_t offset) {
     int64_t words = (int64_t)(bytes.size / WORD), position = (int64_t)(offset / WORD);
     const uint32_t poison = POISON_WORD;
-    if (memcmp(bytes.data + position * WORD, &poison, position < words ? WORD : bytes.size % WORD))
-        return false;
+    size_t length = position < words ? WORD : bytes.size % WORD;
+    if (memcmp(bytes.data + position * WORD, &poison, length) != 0) return false;
     if (position == words)
         return words ? is_unwritten(bytes, scalar, offset - WORD) : bytes.size > 2;
     return poison_at(scalar, bytes.data, position, words, true) == POISON_UNWRITTEN;
