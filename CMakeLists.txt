@@ -72,6 +72,17 @@ string(REGEX MATCH "libedit\\.so\\.[0-9]+" edit_name ${edit_file})
 target_compile_definitions(clua_command PRIVATE CLUA_LIBEDIT="${edit_name}")
 target_include_directories(clua_command SYSTEM PRIVATE ${EDIT_INCLUDE_DIR})
 
+# The layer runs inside any app, so it links neither Lua nor an OpenCL loader. The command looks for
+# it beside itself, then where a prefix that has moved would have it, and then where it was installed.
+add_library(clua-record MODULE ${clua_layer_sources})
+target_link_libraries(clua-record PRIVATE clua_settings)
+target_link_options(clua-record PRIVATE LINKER:-z,nodelete LINKER:--as-needed LINKER:-z,defs)
+add_dependencies(clua_command clua-record)
+set(layer ${CMAKE_INSTALL_FULL_LIBDIR}/clua/libclua-record.so)
+file(RELATIVE_PATH layer_from_command ${CMAKE_INSTALL_FULL_BINDIR} ${layer})
+target_compile_definitions(clua_command PRIVATE
+  CLUA_LAYER_PATHS="libclua-record.so:${layer_from_command}:${layer}")
+
 if(CLUA_INSTALL)
   include(cmake/install.cmake)
 endif()

@@ -4,6 +4,7 @@ set(package_dir ${CMAKE_INSTALL_LIBDIR}/cmake/clua)
 
 install(TARGETS clua clua_command EXPORT clua-targets)
 install(TARGETS clua_module DESTINATION ${CLUA_MODULE_DIR})
+install(TARGETS clua-record DESTINATION ${CMAKE_INSTALL_LIBDIR}/clua)
 install(FILES src/clua.h TYPE INCLUDE)
 install(FILES docs/clua.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(DIRECTORY types/clua DESTINATION ${CMAKE_INSTALL_DATADIR}/clua/types)

@@ -45,7 +45,13 @@ list_files(clua_library_sources src/testing
 list_files(clua_command_sources src/cli
   line_editor.c main.c remote_exit.c)
 list_files(clua_command_sources src/os
-  command.c interrupt.c)
+  app.c command.c interrupt.c)
+
+# The C of the layer that `clua record` puts into an app.
+list_files(clua_layer_sources src/record
+  builds.c events.c handles.c kernels.c launches.c layer.c memory.c message.c)
+list_files(clua_layer_sources src/os
+  spool.c)
 
 # The Lua modules, which are embedded as text.
 list_files(clua_lua_files lua/clua
@@ -59,7 +65,7 @@ list_files(clua_lua_files lua/clua/api
 list_files(clua_lua_files lua/clua/array
   complex.lua convert.lua format.lua generated.lua reductions.lua ufuncs.lua)
 list_files(clua_lua_files lua/clua/cli
-  build.lua completion.lua devices.lua init.lua prompt.lua script.lua test.lua)
+  build.lua completion.lua devices.lua init.lua prompt.lua record.lua script.lua starter.lua test.lua)
 list_files(clua_lua_files lua/clua/codegen
   comparison.lua expression.lua faults.lua init.lua lanes.lua map.lua memory.lua operators.lua
   plan.lua reduce.lua rules.lua types.lua typing.lua writer.lua)
@@ -90,6 +96,9 @@ list_files(clua_lua_files lua/clua/program
   macros.lua precision.lua prelude.lua preprocess.lua presence.lua private.lua probe.lua reach.lua
   search.lua signature.lua sources.lua spirv.lua survey.lua tokens.lua typedefs.lua
   parsed_types.lua parts.lua)
+list_files(clua_lua_files lua/clua/record
+  builds.lua data.lua guesses.lua init.lua jobs.lua launch.lua memories.lua project.lua replay.lua
+  session.lua sources.lua specs.lua stability.lua text.lua)
 list_files(clua_lua_files lua/clua/sanitizer
   allow.lua format.lua init.lua memories.lua plan.lua report.lua tally.lua trial.lua twins.lua unwritten.lua)
 list_files(clua_lua_files lua/clua/spread
@@ -121,7 +130,8 @@ if(CLUA_DEVELOP)
   file(GLOB_RECURSE unlisted CONFIGURE_DEPENDS RELATIVE ${PROJECT_SOURCE_DIR}
     src/*.c lua/*.lua kernels/*.cl kernels/*.h)
   list(REMOVE_ITEM unlisted
-    ${clua_library_sources} ${clua_command_sources} ${clua_lua_files} ${clua_kernel_files})
+    ${clua_library_sources} ${clua_command_sources} ${clua_layer_sources} ${clua_lua_files}
+    ${clua_kernel_files})
   if(unlisted)
     message(FATAL_ERROR "Add these files to cmake/sources.cmake: ${unlisted}")
   endif()

@@ -16,6 +16,7 @@
 ---@field narrow_limit integer the largest size that compiled kernels count in an `int`
 ---@field fault_record clua.FaultRecord
 ---@field null userdata
+---@field layer_paths string in the command: where its layer may be from its folder, between colons
 local core = {}
 
 --- A text of OpenCL C that libclang has parsed.
@@ -58,6 +59,11 @@ local core = {}
 --- Ends the process, unless it is closed in time.
 ---@class clua.Deadline
 ---@field close fun(self: clua.Deadline)
+
+--- The app that `clua record` runs.
+---@class clua.App
+---@field wait fun(self: clua.App): integer?, integer, integer?
+---@field close fun(self: clua.App)
 
 --- Where a view lies, in bytes.
 ---@class clua.Placement
@@ -221,6 +227,16 @@ function core.list_directory(path) end
 ---@return string?
 function core.make_directory(path) end
 
+---@param start string
+---@return string?
+---@return string?
+function core.make_private_directory(start) end
+
+---@param path string
+---@return boolean?
+---@return string?
+function core.change_directory(path) end
+
 ---@param path string
 ---@return string?
 ---@return string?
@@ -259,7 +275,7 @@ function core.empty_file(file) end
 function core.process_id() end
 
 ---@param name string
----@param value string
+---@param value? string
 function core.set_environment(name, value) end
 
 ---@param seconds number
@@ -328,6 +344,16 @@ function core.line_editor() end
 
 ---@param on boolean
 function core.guard_exit(on) end
+
+---@param words string[]
+---@param socket_path string
+---@return clua.App?
+---@return string
+---@return integer
+function core.start_app(words, socket_path) end
+
+---@param number integer
+function core.end_by_signal(number) end
 
 -- Contexts, queues and programs: src/runtime
 
@@ -549,6 +575,13 @@ function core.image(context, model) end
 ---@param options { kind: string, access?: string }
 ---@return clua.ImageFormat[]
 function core.image_formats(context, options) end
+
+---@param kind integer
+---@param order integer
+---@param channel_type integer
+---@return clua.ImageFormat?
+---@return string
+function core.name_image(kind, order, channel_type) end
 
 ---@param context clua.Context
 ---@param options? clua.SamplerOptions

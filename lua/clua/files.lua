@@ -36,6 +36,26 @@ function files.folder_of(path)
   return folder == "" and "/" or folder or "."
 end
 
+---@param path string
+---@return string
+function files.name_of(path)
+  return path:sub((path:match "^.*/()") or 1)
+end
+
+--- The way from a folder to a path. Both are absolute, and have no links or dots in them.
+---@param folder string
+---@param path string
+---@return string
+function files.relative(folder, path)
+  local up = ""
+  folder = folder:gsub("/$", "")
+  while (path .. "/"):sub(1, #folder + 1) ~= folder .. "/" do
+    folder, up = folder:match "^(.*)/", up .. "../"
+  end
+  local way = up .. path:sub(#folder + 2)
+  return way == "" and "." or way
+end
+
 ---@param folder string
 ---@param name string
 ---@return string
@@ -56,6 +76,19 @@ function files.make_folder(path)
     files.make_folder(parent)
   end
   return core.make_directory(path)
+end
+
+--- As `replace`, but it makes missing folders, and raises its problem.
+---@param path string
+---@param ... string
+function files.write(path, ...)
+  local is_done, problem = files.make_folder(files.folder_of(path))
+  if is_done then
+    is_done, problem = files.replace(path, ...)
+  end
+  if not is_done then
+    error("cannot write " .. problem, 0)
+  end
 end
 
 return files

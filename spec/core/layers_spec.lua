@@ -41,7 +41,7 @@ local function modules_with(pattern)
   local found = {}
   for path, module in pairs(modules) do
     for word in pairs(module.words) do
-      if word:find(pattern) and module.folder ~= "api" then
+      if word:find(pattern) and module.folder ~= "api" and module.folder ~= "record" then
         table.insert(found, path)
         break
       end

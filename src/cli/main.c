@@ -7,6 +7,7 @@
 #include "cli/line_editor.h"
 #include "cli/remote_exit.h"
 #include "clua.h"
+#include "os/app.h"
 #include "os/command.h"
 #include "os/interrupt.h"
 
@@ -25,6 +26,9 @@ static int run(lua_State *L) {
     lua_setfield(L, -2, "line_editor");
     lua_pushcfunction(L, command_guard_exit);
     lua_setfield(L, -2, "guard_exit");
+    app_open(L);
+    lua_pushliteral(L, CLUA_LAYER_PATHS);
+    lua_setfield(L, -2, "layer_paths");
     lua_newtable(L);
     for (int i = 0; arguments[i]; i++) {
         lua_pushstring(L, arguments[i]);

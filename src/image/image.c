@@ -143,6 +143,28 @@ static void set_string(lua_State *L, const char *key, const char *value) {
     lua_setfield(L, -2, key);
 }
 
+/* Pushes nothing for a format that only an extension defines. */
+static bool push_format(lua_State *L, const cl_image_format *format) {
+    const ChannelOrder *order = channel_order_of(format);
+    const ChannelType *type = channel_type_of(format);
+    if (!order || !type) return false;
+    lua_createtable(L, 0, 4);
+    set_string(L, "order", order->name);
+    set_string(L, "channel_type", type->name);
+    set_string(L, "type", basic_types[type->stored].name);
+    set_integer_field(L, "channels", values_per_pixel(order, type));
+    return true;
+}
+
+/* core.name_image(kind, order, channel_type): the format and the kind for OpenCL's numbers. */
+static int name_image(lua_State *L) {
+    const ImageKind *kind = image_kind_of((cl_uint)luaL_checkinteger(L, 1));
+    cl_image_format format = {(cl_uint)luaL_checkinteger(L, 2), (cl_uint)luaL_checkinteger(L, 3)};
+    if (!kind || !push_format(L, &format)) return 0;
+    lua_pushstring(L, kind->name);
+    return 2;
+}
+
 /* core.image_formats(context, {kind=, access=}) */
 static int list_formats(lua_State *L) {
     const Context *context = context_check(L, 1);
@@ -154,17 +176,8 @@ static int list_formats(lua_State *L) {
                                             COUNT_OF(formats), formats, &count),
                  "list the image formats");
     lua_newtable(L);
-    for (cl_uint i = 0; i < count && i < COUNT_OF(formats); i++) {
-        const ChannelOrder *order = channel_order_of(&formats[i]);
-        const ChannelType *type = channel_type_of(&formats[i]);
-        if (!order || !type) continue;
-        lua_createtable(L, 0, 4);
-        set_string(L, "order", order->name);
-        set_string(L, "channel_type", type->name);
-        set_string(L, "type", basic_types[type->stored].name);
-        set_integer_field(L, "channels", values_per_pixel(order, type));
-        lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
-    }
+    for (cl_uint i = 0; i < count && i < COUNT_OF(formats); i++)
+        if (push_format(L, &formats[i])) lua_rawseti(L, -2, (lua_Integer)lua_rawlen(L, -2) + 1);
     return 1;
 }
 
@@ -254,6 +267,7 @@ const Class image_class = {
 
 void images_open(lua_State *L) {
     class_register(L, &image_class);
-    luaL_setfuncs(L, (const luaL_Reg[]){{"image", new_image}, {"image_formats", list_formats}, {0}},
-                  0);
+    static const luaL_Reg functions[] = {
+        {"image", new_image}, {"image_formats", list_formats}, {"name_image", name_image}, {0}};
+    luaL_setfuncs(L, functions, 0);
 }

@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <xxhash.h>
 
@@ -72,6 +73,21 @@ static int make_directory(lua_State *L) {
     return luaL_fileresult(L, mkdir(path, 0777) == 0 || errno == EEXIST, path);
 }
 
+/* core.make_private_directory(start): a new one, whose path starts so. */
+static int make_private_directory(lua_State *L) {
+    const char *start = check_path(L);
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%sXXXXXX", start);
+    if (!mkdtemp(path)) return luaL_fileresult(L, false, path);
+    lua_pushstring(L, path);
+    return 1;
+}
+
+static int change_directory(lua_State *L) {
+    const char *path = check_path(L);
+    return luaL_fileresult(L, chdir(path) == 0, path);
+}
+
 static int real_path(lua_State *L) {
     const char *path = check_path(L);
     char resolved[PATH_MAX];
@@ -90,6 +106,8 @@ void files_open(lua_State *L) {
                                          {"stat", file_status},
                                          {"list_directory", list_directory},
                                          {"make_directory", make_directory},
+{"make_private_directory", make_private_directory},
+{"change_directory", change_directory},
                                          {"real_path", real_path},
                                          {"touch", touch},
                                          {0}};

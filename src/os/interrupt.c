@@ -9,6 +9,7 @@
 static lua_State *volatile running;
 static const State *volatile running_state;
 static volatile sig_atomic_t current_mode;
+static bool was_ignored;
 
 static void write_error(const char *text) {
     if (write(STDERR_FILENO, text, strlen(text)) < 0) return; /* there is nowhere else to say it */
@@ -48,5 +49,9 @@ void interrupt_watch(lua_State *L) {
 void interrupt_set(InterruptMode mode) {
     current_mode = (sig_atomic_t)mode;
     if (running && lua_gethook(running) == raise_interrupt) lua_sethook(running, NULL, 0, 0);
-    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, NULL);
+    struct sigaction earlier;
+    sigaction(SIGINT, &(struct sigaction){.sa_handler = on_interrupt}, &earlier);
+    was_ignored = was_ignored || earlier.sa_handler == SIG_IGN;
 }
+
+void interrupt_restore(void) { signal(SIGINT, was_ignored ? SIG_IGN : SIG_DFL); }

@@ -12,3 +12,6 @@ typedef enum InterruptMode {
 void interrupt_watch(lua_State *L);
 
 void interrupt_set(InterruptMode mode);
+
+/* Goes back to what the process started with, which a program that it runs then inherits. */
+void interrupt_restore(void);

@@ -11,7 +11,8 @@ static int process_id(lua_State *L) {
 }
 
 static int set_environment(lua_State *L) {
-    if (setenv(luaL_checkstring(L, 1), luaL_checkstring(L, 2), true) != 0)
+    const char *name = luaL_checkstring(L, 1), *value = luaL_optstring(L, 2, NULL);
+    if ((value ? setenv(name, value, true) : unsetenv(name)) != 0)
         fail(L, "cannot set an environment variable: %m");
     return 0;
 }

@@ -14,6 +14,7 @@
 #include "base/state.h"
 #include "os/guard_pages.h"
 #include "os/parts.h"
+#include "os/sockets.h"
 
 static const int fatal_signals[] = {SIGSEGV, SIGBUS, SIGILL, SIGABRT, SIGFPE, SIGTRAP, SIGTERM};
 
@@ -22,15 +23,6 @@ static struct sigaction earlier_actions[NSIG];
 static const State *worker_state;
 static int supervisor;
 static volatile sig_atomic_t interrupted;
-
-static bool send_all(int socket, const char *bytes, size_t size) {
-    while (size) {
-        ssize_t sent = send(socket, bytes, size, MSG_NOSIGNAL);
-        if (sent < 0 && errno != EINTR) return false;
-        if (sent > 0) bytes += sent, size -= (size_t)sent;
-    }
-    return true;
-}
 
 /* Tells the supervisor which kernels were queued and which buffer was overrun, as the line
  * "!KERNELS\tBUFFER", and lets the signal end the worker. A driver may install a handler of its own

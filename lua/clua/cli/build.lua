@@ -6,6 +6,16 @@ local signature = require "clua.program.signature"
 
 local build = {}
 
+--- The options that say how to compile, which `clua init` takes too.
+---@param parser table
+function build.add_options(parser)
+  parser:option("-I --include", "Look for headers in this folder too."):count("*"):argname "FOLDER"
+  parser:option("-D --define", "Define a macro."):count("*"):argname "NAME[=VALUE]"
+  parser:option("--options", "Pass options to the compiler: --options=-cl-std=CL3.0")
+  parser:option("--precision", "Define vfloat."):choices { "single", "double" }
+  parser:option("--device", "Build for this device."):argname "SELECTOR"
+end
+
 ---@param arguments string[]
 ---@return table
 local function parse(arguments)
@@ -14,11 +24,7 @@ local function parse(arguments)
     "Compiles each file, or each folder of sources, and lists its kernels."
   )
   parser:argument("paths", "Source files or folders."):args("+"):argname "FILE"
-  parser:option("-I --include", "Look for headers in this folder too."):count("*"):argname "FOLDER"
-  parser:option("-D --define", "Define a macro."):count("*"):argname "NAME[=VALUE]"
-  parser:option("--options", "Pass options to the compiler: --options=-cl-std=CL3.0")
-  parser:option("--precision", "Define vfloat."):choices { "single", "double" }
-  parser:option("--device", "Build for this device."):argname "SELECTOR"
+  build.add_options(parser)
   parser:mutex(
     parser:flag("--join", "Compile everything, headers too, as one text in the order given."),
     parser:flag("--link", "Link everything into one program.")
@@ -29,7 +35,7 @@ end
 ---@param options table
 ---@param paths string[]
 ---@return clua.ProgramDescription
-local function describe(options, paths)
+function build.describe(options, paths)
   local description = {
     parts = {},
     files = {},
@@ -58,7 +64,7 @@ end
 ---@param options table
 ---@param paths string[]
 local function build_and_list(context, options, paths)
-  local program <close> = context:program(describe(options, paths))
+  local program <close> = context:program(build.describe(options, paths))
   print(table.concat(paths, ", ") .. ":")
   local executable = programs.state_of(program).executable
   for _, name in ipairs(program:kernels()) do

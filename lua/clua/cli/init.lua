@@ -11,6 +11,8 @@ Usage: clua [OPTION]...                        start the interactive prompt
        clua devices                            list the OpenCL devices
        clua [OPTION]... build FILE...          compile kernels and list their signatures
        clua [OPTION]... test [ARGUMENT]...     run specs, with checks for kernel faults
+       clua record [OPTION]... -- COMMAND...   run an app, and write specs of its launches
+       clua init FILE...                       write a first spec for each kernel
 
 Options:
   --device SELECTOR   an index from `clua devices`, "cpu", "gpu" or part of a name
@@ -21,10 +23,16 @@ Options:
   --remote HOST:PORT,...
                       use the devices of these PoCL servers
   --version           print the version
-  --help              print this text; `build` and `test` have their own
+  --help              print this text; each command but `devices` has its own
 ]]
 
-local COMMANDS = { devices = "clua.cli.devices", build = "clua.cli.build", test = "clua.cli.test" }
+local COMMANDS = {
+  build = "clua.cli.build",
+  devices = "clua.cli.devices",
+  init = "clua.cli.starter",
+  record = "clua.cli.record",
+  test = "clua.cli.test",
+}
 
 ---@param format string
 ---@param ... any

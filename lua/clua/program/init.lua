@@ -126,6 +126,13 @@ end
 local methods = {}
 local FIELDS = { context = true, log = true }
 
+--- Whether `program[name]` is something else than a kernel.
+---@param name string
+---@return boolean
+function programs.is_member(name)
+  return methods[name] ~= nil or FIELDS[name] ~= nil
+end
+
 ---@return string[] names in alphabetical order
 function methods:kernels()
   return check.sorted_keys(programs.driver_names(self))

@@ -15,6 +15,10 @@ sanitizer.covers_own_kernels = false
 ---@type fun(trial: clua.Trial)?
 sanitizer.on_clean_trial = nil
 
+--- For `clua record`: it is called with what would accept the faults of a launch.
+---@type fun(faults: clua.Allowance[])?
+sanitizer.on_faults = nil
+
 --- A launch as the user wrote it, before clua.launch.views replaced its kernel or its arguments.
 ---@class clua.OriginalLaunch
 ---@field kernel clua.Kernel
@@ -117,7 +121,11 @@ local function judge(trial)
   if faults[1] and faults[1].site.is_allowed then
     return tally.skip(kernel.name, "its items part at a barrier, which is allowed")
   elseif faults[1] then
-    return require("clua.sanitizer.report").write(trial, faults), true
+    local text, allowances = require("clua.sanitizer.report").write(trial, faults)
+    if sanitizer.on_faults then
+      sanitizer.on_faults(allowances)
+    end
+    return text, true
   elseif trial.layout.limit and twin.lines[1] then
     tally.add(kernel.name, "not checked for races: " .. trial.layout.limit)
   elseif trial.is_out_of_epochs and twin.lines[1] then

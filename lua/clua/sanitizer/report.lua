@@ -286,15 +286,33 @@ local function describe(trial, finding)
 end
 
 ---@param trial clua.Trial
+---@param finding clua.Finding
+---@return string kind as `allow` names it
+local function kind_to_allow(trial, finding)
+  if finding.kind == kind.unwritten then
+    return trial:region(finding.region).is_division and "division" or "unwritten"
+  end
+  local others = {
+    [kind.barrier] = "barrier",
+    [kind.branch] = "barrier",
+    [kind.misaligned] = "alignment",
+    [kind.read_only] = "read_only",
+  }
+  return RACES[finding.kind] and "race" or others[finding.kind] or "bounds"
+end
+
+---@param trial clua.Trial
 ---@param findings clua.Finding[]
 ---@return string
+---@return clua.Allowance[] that would accept them
 function report.write(trial, findings)
-  local faults, by_key = {}, {}
+  local faults, by_key, allowances = {}, {}, {}
   for _, finding in ipairs(findings) do
     local fault = describe(trial, finding)
     local key = fault.place .. "\0" .. (fault.key or fault.text)
     if not by_key[key] then
       faults[#faults + 1], by_key[key], fault.count = fault, fault, 0
+      allowances[#faults] = { kind = kind_to_allow(trial, finding), at = fault.place }
     end
     by_key[key].count = by_key[key].count
       + (finding.shelf == format.shelf.suspect and 0 or finding.count)
@@ -325,7 +343,7 @@ function report.write(trial, findings)
   if #faults > MOST_SHOWN then
     lines[#lines + 1] = ("  and %d more"):format(#faults - MOST_SHOWN)
   end
-  return table.concat(lines, "\n")
+  return table.concat(lines, "\n"), allowances
 end
 
 return report

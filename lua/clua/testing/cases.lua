@@ -17,7 +17,7 @@ local RULE_OPTIONS = {
 }
 local SAMPLER_OPTIONS =
   { normalized_coords = "boolean", addressing_mode = "string", filter_mode = "string" }
-local SIDE_NAMES = {
+cases.SIDE_NAMES = {
   width = "width",
   w = "width",
   height = "height",
@@ -25,7 +25,7 @@ local SIDE_NAMES = {
   depth = "depth",
   layers = "layers",
 }
-local SIZE_NAMES = { n = true, count = true, size = true, len = true, length = true }
+cases.SIZE_NAMES = { n = true, count = true, size = true, len = true, length = true }
 local EDGE_SHARES = { 1 / 8, 1 / 2, 0 }
 
 ---@class clua.Case
@@ -235,7 +235,7 @@ local function named_size(parameter, sample)
   if not (info and info.lanes == 1 and info.kind ~= "float") then
     return nil
   end
-  return SIZE_NAMES[name] and sample.size or sample.sides and sample.sides[SIDE_NAMES[name]]
+  return cases.SIZE_NAMES[name] and sample.size or sample.sides and sample.sides[cases.SIDE_NAMES[name]]
 end
 
 ---@param case clua.Case

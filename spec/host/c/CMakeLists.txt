@@ -16,3 +16,8 @@ target_link_options(test_host PRIVATE ${wrapped})
 add_library(test_values MODULE test_values.c)
 set_target_properties(test_values PROPERTIES PREFIX "" LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(test_values PRIVATE clua_objects)
+
+# The app that the specs of `clua record` run. It ends without releasing anything, as many do.
+add_executable(recorded_app ../../record/app.c)
+set_target_properties(recorded_app PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_link_libraries(recorded_app PRIVATE clua_settings)

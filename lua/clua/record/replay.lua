@@ -1,0 +1,231 @@
+--- Tries a recorded launch as its spec will run it, to learn what the spec can promise.
+local compare = require "clua.testing.compare"
+local contexts = require "clua.context"
+local core = require "clua.core"
+local jobs = require "clua.record.jobs"
+local launch = require "clua.record.launch"
+local programs = require "clua.program"
+local sanitizer = require "clua.sanitizer"
+local stability = require "clua.record.stability"
+local text = require "clua.record.text"
+local tokens = require "clua.program.tokens"
+
+local replay = {}
+
+--- What is known of a launch so far.
+---@class clua.Draft
+---@field left_out? string the reason why there is no spec
+---@field script clua.Script
+---@field checks clua.Check[]
+---@field allow clua.Allowance[] what would accept the sanitizer's findings
+---@field findings? string
+---@field problem? string why it does not run
+---@field is_replayed? boolean
+---@field mishap? string from clua.record.jobs
+
+---@class clua.Replay
+---@field capture clua.Capture
+---@field description clua.Phrase[]
+---@field folder string
+---@field program clua.Program
+---@field draft clua.Draft
+local Replay = {}
+Replay.__index = Replay
+
+--- A race may show in one run of several. The time only ends the replays of a kernel that seems stable.
+local FEWEST_RUNS, MOST_RUNS, SECONDS_FOR_RUNS = 2, 10, 1
+
+--- Accepting one finding may bring out another.
+local MOST_ROUNDS = 8
+
+--- The app's own device gives the fairest comparison.
+---@param name string
+local function choose_device(name)
+  for _, device in ipairs(contexts.preferred_device and {} or contexts.devices()) do
+    if device.name == name:match "^%s*(.-)%s*$" or device.name == name then
+      if core.default_context().device ~= device then
+        require("clua").init { device = device }
+      end
+      return
+    end
+  end
+end
+
+--- The fields of a program's description, with the findings to accept.
+---@param description clua.Phrase[]
+---@param allow clua.Allowance[]
+---@return clua.Phrase
+function replay.program(description, allow)
+  local fields, entries = table.move(description, 1, #description, 1, {}), {}
+  for index, each in ipairs(allow) do
+    entries[index] = text.list {
+      text.field("kind", text.string(each.kind)),
+      text.field("at", text.string(each.at)),
+    }
+  end
+  if entries[1] then
+    table.insert(fields, text.field("allow", text.list(entries)))
+  end
+  return text.around("cl.program ", text.list(fields))
+end
+
+function Replay:build()
+  local source = "return " .. text.flat(replay.program(self.description, self.draft.allow))
+  self.program = jobs.evaluate({ source }, self.folder)
+end
+
+--- Launches on fresh arguments, and gives the outputs.
+---@param is_sanitized boolean
+---@return boolean
+---@return any outputs or the error
+function Replay:run(is_sanitized)
+  local lines, results = {}, {}
+  launch.add(lines, self.draft.script, 0)
+  for index, output in ipairs(self.draft.script.outputs) do
+    results[index] = output.actual
+  end
+  lines[#lines + 1] = "return " .. text.flat(text.list(results))
+  core.checked(true)
+  core.sanitizes(is_sanitized)
+  local has_run, outputs = pcall(jobs.evaluate, lines, self.folder, self.program)
+  core.checked(false)
+  return has_run, has_run and outputs or jobs.reason_of(outputs)
+end
+
+--- A place is named by its file alone, which holds in any clone.
+function Replay:sanitize()
+  local draft, known = self.draft, {}
+  for _ = 1, MOST_ROUNDS do
+    local count = #draft.allow
+    function sanitizer.on_faults(faults)
+      for _, fault in ipairs(faults) do
+        local at = fault.at:match "[^/]*$"
+        if not known[fault.kind .. at] then
+          known[fault.kind .. at] = true
+          table.insert(draft.allow, { kind = fault.kind, at = at })
+        end
+      end
+    end
+    local _, report = self:run(true)
+    sanitizer.on_faults = nil
+    if #draft.allow == count then
+      return
+    end
+    local here = (self.folder .. "/"):gsub("%p", "%%%0")
+    draft.findings = (draft.findings and draft.findings .. "\n" or "")
+      .. report:gsub("^[^\n]*\n", ""):gsub(here, "")
+    self:build()
+  end
+end
+
+--- Why an output may differ.
+---@return string
+function Replay:cause()
+  local sources = programs.sources_of(self.program)
+  local source = table.concat(sources.units) .. table.concat(sources.headers)
+  if self.draft.findings then
+    return "as the sanitizer's findings would explain"
+  end
+  for spelling in tokens.each(source) do
+    if spelling:find "^atom_" or spelling:find "^atomic_" then
+      return "probably because atomics have no fixed order"
+    end
+  end
+  return self.program.context.device.name == self.capture.device
+      and "though the sanitizer finds no fault"
+    or "which was made on another device"
+end
+
+---@return clua.Sightings[]?
+function Replay:observe()
+  local all, start = {}, nil
+  for index, output in ipairs(self.draft.script.outputs) do
+    local expected = jobs.evaluate({ "return " .. output.expected }, self.folder, self.program)
+    all[index] = { output = output, expected = expected, runs = 0, misses = 0 }
+  end
+  for run = 1, MOST_RUNS do
+    local has_run, outputs = self:run(false)
+    if not has_run then
+      self.draft.problem = outputs
+      return nil
+    end
+    local is_stable = not self.draft.findings
+    for index, seen in ipairs(all) do
+      stability.note(seen, outputs[index])
+      is_stable = is_stable and seen.misses == 0
+    end
+    start = start or core.clock()
+    if is_stable and run >= FEWEST_RUNS and core.clock() > start + SECONDS_FOR_RUNS then
+      break
+    end
+  end
+  return all
+end
+
+--- An output that starts as poison needs no file, and fails a kernel that stops writing it. Memory
+--- that kept its value is most likely an input, unless all did.
+---@param all clua.Sightings[]
+function Replay:blank_outputs(all)
+  local variables, has_any_changed = self.draft.script.variables, false
+  for _, variable in ipairs(variables) do
+    has_any_changed = has_any_changed or variable.blank ~= nil and variable.has_changed == true
+  end
+  for _, variable in ipairs(variables) do
+    local value = variable.value
+    if variable.blank and (variable.has_changed or not has_any_changed) then
+      variable.value = variable.blank
+      local agrees, outputs = self:run(true)
+      for index, seen in ipairs(all) do
+        agrees = agrees and not compare.difference(seen.expected, outputs[index], seen.output.tolerance)
+      end
+      variable.value = agrees and variable.blank or value
+    end
+  end
+end
+
+---@param report fun(draft: clua.Draft)
+function Replay:try(report)
+  local draft = self.draft
+  choose_device(self.capture.device)
+  self:build()
+  draft.script = launch.script(self.capture, self.program:kernel(self.capture.name), self.folder)
+  for index, output in ipairs(draft.script.outputs) do
+    draft.checks[index] = stability.check_for({ output = output, misses = 0 }, "", self.folder)
+  end
+  report(draft)
+  self:sanitize()
+  report(draft)
+  local all, is_stable = self:observe(), not draft.findings
+  for index, seen in ipairs(all or {}) do
+    draft.checks[index] = stability.check_for(seen, self:cause(), self.folder)
+    is_stable = is_stable and seen.misses == 0
+  end
+  draft.is_replayed = true
+  report(draft)
+  if all and is_stable and draft.script.has_results then
+    self:blank_outputs(all)
+    report(draft)
+  end
+end
+
+--- A job for clua.record.jobs.
+---@param capture clua.Capture
+---@param description clua.Phrase[]
+---@param folder string
+---@param report fun(draft: clua.Draft)
+---@return boolean is_in_doubt
+function replay.run(capture, description, folder, report)
+  local draft = { checks = {}, allow = {} }
+  local self = { capture = capture, description = description, folder = folder, draft = draft }
+  local is_done, problem = pcall(Replay.try, setmetatable(self, Replay), report)
+  if type(problem) == "table" then
+    error(problem.fatal, 0)
+  elseif not is_done then
+    draft[draft.script and "problem" or "left_out"] = jobs.reason_of(problem)
+    report(draft)
+  end
+  collectgarbage()
+  return draft.findings ~= nil or draft.problem ~= nil
+end
+
+return replay

@@ -1,0 +1,8 @@
+/* The app's event for a recorded launch is that of the last copy, so that nothing which waits for
+ * the launch can change its results before they are copied. */
+#pragma once
+
+#include "base/base.h"
+
+/* Makes `given` answer with the type and the times of `launch`, whose reference this takes over. */
+void event_stand_in(cl_event given, cl_event launch);
