@@ -35,6 +35,7 @@ local traits = {}
 ---@field takes_no_headers boolean
 ---@field private_memory_on_stack boolean
 ---@field math_mixes_lanes boolean
+---@field vectorizer_crashes boolean
 ---@field miscompiles_fft boolean
 
 ---@type table<clua.Context|clua.Device, clua.Traits>

@@ -32,7 +32,7 @@ static const struct {
     {"PoCL ", .least_version = 7, .traits = {.miscompiles_fft = true}},
     {"pocl-remote",
      .traits = {.is_remote = true, .takes_no_headers = true, .sub_buffers_crash = true}},
-    {"Intel(R) OpenCL", .only_on_cpu = true, .traits = {.likes_host_pages = true}},
+    {"Intel(R) OpenCL", .only_on_cpu = true, .traits = {.likes_host_pages = true, .vectorizer_crashes = true}},
     {"NVIDIA CUDA", .traits = {.has_warps = true,
                                .truncates_half_pixels = true,
                                .needs_parameters = true,

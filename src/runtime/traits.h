@@ -51,6 +51,7 @@
     X(failed_user_events_abort)  /* the process, if commands wait for them */                      \
     X(private_memory_on_stack)   /* that of a whole group, and its size is misreported */          \
     X(math_mixes_lanes)          /* so that a huge lane of sin(vector) spoils the others */        \
+    X(vectorizer_crashes)        /* the process, on the checks in some twins */                    \
     X(miscompiles_fft)           /* with its default way of running groups */
 
 typedef struct Traits {

@@ -228,6 +228,24 @@ local START = "clua__state clua__own; clua__self clua__ = &clua__own; const uint
   .. "clua__begin(clua__, clua__planned, clua__work); "
 local LIST = "clua__bounds clua__listed[CLUA__LISTED] = {}; clua__->listed = clua__listed; "
 
+--- Intel's runtime makes sub-groups out of its vectors, and refuses a second hint of their length.
+---@param rewriter clua.Rewriter
+---@param group? integer[]
+---@return string
+local function write_attributes(rewriter, group)
+  local unit, attributes = rewriter.unit, ""
+  local needs_vectors = unit.text:find("sub_group", unit.start, true)
+    or unit.text:find("intel_vec_len_hint", unit.start, true)
+  if rewriter.traits.vectorizer_crashes and not needs_vectors then
+    attributes = "__attribute__((intel_vec_len_hint(1))) "
+  end
+  if group then
+    local form = "__attribute__((reqd_work_group_size(%d, %d, %d))) "
+    attributes = attributes .. form:format(group[1], group[2] or 1, group[3] or 1)
+  end
+  return attributes
+end
+
 ---@param rewriter clua.Rewriter
 ---@param declaration clua.Syntax
 ---@param entry clua.Function
@@ -250,13 +268,7 @@ local function write_entry(rewriter, declaration, entry, group)
   parts[#parts + 1] = declare_arrays(rewriter)
   parts[#parts + 1] = rewriter.facts.has_groups and "clua__begin_group(clua__); " or ""
   return ("%s%s{%s%s}"):format(
-    group
-        and ("__attribute__((reqd_work_group_size(%d, %d, %d))) "):format(
-          group[1],
-          group[2] or 1,
-          group[3] or 1
-        )
-      or "",
+    write_attributes(rewriter, group),
     rewriter:edit(declaration.from, declaration.body_at - 1, edits),
     write_body(entry, table.concat(parts)),
     rewriter:finish()
@@ -319,6 +331,7 @@ local function write_header(rewriter, source)
   local lines = {
     traits.has_long_atomics and "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n"
       or "",
+    traits.vectorizer_crashes and "#pragma OPENCL EXTENSION cl_intel_vec_len_hint : enable\n" or "",
   }
   for _, set in ipairs { format.numbers, numbers } do
     for _, name in ipairs(check.sorted_keys(set)) do
