@@ -80,6 +80,54 @@ describe("kernel coverage", function()
     support.contains(result.info, "FNDA:1,never")
   end)
 
+  it("leaves out code that a build can never run", function()
+    local folder <close> = testing.project({
+      a = [[it("k", function()
+        local program = cl.program { files = "k.cl", defines = { MODE = 2 }, options = "-w" }
+        program.k(3, { 0, 1, 2 })
+      end)]],
+    }, {
+      ["k.cl"] = [[
+int by_mode(int x) {
+  switch (MODE) {
+  case 1: x = 1; break;
+  case 2: x = 2;
+  case 3: x++; break;
+  default: x = 4;
+  }
+  while (MODE > 2)
+    x--;
+  if (MODE == 2) return x;
+  return -x;
+}
+int by_value(int x) {
+  switch (x) {
+  case 0: return 5;
+    break;
+  default: if (x > 1) return 6; else return 7;
+  }
+  return 0;
+}
+kernel void k(global int *x) {
+  int i = get_global_id(0);
+  for (;;) {
+    if (x[i] < 9) break;
+    x[i]--;
+  }
+  goto end;
+  x[i] = 0;
+end:
+  x[i] = by_mode(i) + by_value(i);
+}
+]],
+    })
+    local result = testing.run { "--kernel-coverage", cwd = folder.path }
+    support.contains(
+      (support.succeeds(result):gsub(" +", " ")),
+      "k.cl 94.1% 16/17 83.3% 5/6 100.0% 3/3 25\n"
+    )
+  end)
+
   it("fails a run below its minimum, or whose file cannot be written", function()
     support.succeeds(run({ a = spec "" }, "--min-kernel-coverage", "57"))
     for message, arguments in pairs {
