@@ -19,6 +19,15 @@ void swap_ends(int *list, int n) { int first = list[0]; list[0] = list[n - 1]; l
 int second(local const int *tile) { return tile[1]; }
 int middle(int a, int b) { return (a + b) / 2; }
 global int *next(global int *p) { return p + 1; }
+typedef enum { OFF, SLOW = 5, FAST } Speed;
+int code(Speed speed) { return speed; }
+void scale(float4 *v, float by) { *v *= by; }
+float last(const float2 *list, int n) { return list ? list[n - 1].y : -1; }
+float widths(const Span spans[2][2]) { return spans[1][1].high - spans[0][0].low; }
+int minus(int result, int return_value, int minus) { return result - return_value - minus; }
+int early(int width) { return width; }
+#define early(x) 99
+#define width 10
 ]]
 
 describe("a single function", function()
@@ -52,6 +61,41 @@ describe("a single function", function()
     assert.same({ 3, 2, 1 }, list)
   end)
 
+  it("takes a vector as the one value that a pointer points to", function()
+    assert.same({ 2, 4, 6, 8 }, program:func "scale"({ 1, 2, 3, 4 }, 2))
+    assert.same({ { 2, 4, 6, 8 }, { 0, 0, 0, 0 } }, program:func "scale"({ 1, 2, 3, 4 }, { 2, 0 }))
+  end)
+
+  it("gives a private pointer all that a global one takes", function()
+    local last = program:func "last"
+    assert.equal(4, last({ 1, 2, 3, 4 }, 2))
+    assert.equal(4, last({ { 1, 2 }, { 3, 4 } }, 2))
+    assert.equal(4, last(cl.buffer(("ffff"):pack(1, 2, 3, 4)), 2))
+    assert.equal(-1, last(cl.null, 0))
+    local span = { low = 1, high = 4 }
+    assert.equal(3, program:func "widths" { { span, span }, { span, span } })
+  end)
+
+  it("takes the names of enumerators", function()
+    assert.equal(5, program:func "code" "SLOW")
+    assert.same({ 6, 0, 5 }, program:func "code" { "FAST", "OFF", 5 })
+  end)
+
+  it("takes pointers to atomics", function()
+    local take = cl.program({
+      source = [[uint take(global atomic_uint *next) {
+        return atomic_fetch_add_explicit(next, 1, memory_order_relaxed, memory_scope_work_group);
+      }]],
+      options = "-cl-std=CL3.0",
+    }):func "take"
+    assert.same({ 3, 4 }, { take(3) })
+  end)
+
+  it("is not misled by names that mean something else at the end of the program", function()
+    assert.equal(3, program:func "early"(3))
+    assert.equal(6, program:func "minus"(9, 2, 1))
+  end)
+
   it("maps over arrays and lists, with broadcasting", function()
     local lerp = program:func "lerp"
     local grid = lerp(cl.array { { 0 }, { 10 } }, 20, cl.array({ 0, 0.5, 1 }, "float"))
@@ -65,6 +109,7 @@ describe("a single function", function()
       program:func "turned"(cl.array({ { 1, 2, 3 }, { 4, 5, 6 } }, "float")):totable()
     )
     assert.same({ 0 }, lerp(cl.zeros(0), 1, 1).shape)
+    assert.same({}, lerp({}, 1, 1))
   end)
 
   it("reads images", function()
@@ -95,7 +140,17 @@ describe("a single function", function()
     for message, action in pairs {
       ["function 'lerp', argument 3 (float t): it is missing"] = { lerp, 1, 2 },
       ["function 'lerp' takes at most 3 arguments (a, b, t), got 4"] = { lerp, 1, 2, 3, 4 },
-      ["function 'lerp', argument 2 (float b): "] = { lerp, 1, "x", 3 },
+      ["function 'lerp', argument 2 (float b): expected a number"] = { lerp, 1, "x", 3 },
+      ["argument 1 (float3 v): expected a list of 3 numbers, got one of 2"] = {
+        program:func "turned",
+        { 1, 2 },
+      },
+      ['argument 1 (Speed speed): there is no enumerator "UP"'] = { program:func "code", "UP" },
+      ["argument 1 (int* list): expected an array of int"] = {
+        program:func "swap_ends",
+        cl.zeros(2),
+        2,
+      },
       ["argument 2 (float b): shape {3} does not broadcast with {2}"] = {
         lerp,
         cl.zeros(2),

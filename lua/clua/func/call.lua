@@ -5,6 +5,8 @@ local core = require "clua.core"
 
 local call = {}
 
+local MOST_AXES = 16 -- a table may contain itself
+
 ---@class clua.Call
 ---@field func clua.Func
 ---@field kernel clua.Kernel
@@ -21,18 +23,10 @@ local call = {}
 ---@param ... any
 ---@return any never
 local function refuse(func, position, format, ...)
-  local parameter = func.signature.parameters[position]
-  local declaration = parameter.type
-    .. (parameter.kind == "pointer" and "* " or " ")
-    .. parameter.name
-  check.fail(
-    "function '%s', argument %d (%s): %s",
-    func.name,
-    position,
-    declaration,
-    format:format(...)
-  )
+  local argument = caller.describe_argument(func, position)
+  check.fail("function '%s', %s: %s", func.name, argument, format:format(...))
 end
+call.refuse = refuse
 
 --- Whether the argument for a value holds one for each of many calls.
 ---@param parameter clua.FunctionParameter
@@ -43,18 +37,23 @@ local function is_many(parameter, value)
     and (
       core.class_of(value) == "array"
       or type(value) == "table"
-        and (parameter.is_scalar and value[1] ~= nil or type(value[1]) == "table")
+        and (parameter.is_scalar and (value[1] ~= nil or not next(value)) or type(value[1]) == "table")
     )
 end
+call.is_many = is_many
 
 --- Whether the argument for a pointer is the one value that it points to, and no list of them.
+---@param parameter clua.FunctionParameter
 ---@param value any
 ---@return boolean
-local function is_one_value(value)
-  return type(value) == "number"
-    or type(value) == "boolean"
-    or type(value) == "table" and value[1] == nil and next(value) ~= nil
+local function is_one_value(parameter, value)
+  if type(value) ~= "table" then
+    return type(value) == "number" or type(value) == "boolean"
+  end
+  return value[1] == nil and next(value) ~= nil
+    or #value == parameter.lanes and type(value[1]) == "number" and not parameter.count
 end
+call.is_one_value = is_one_value
 
 --- The elements that a private or local copy of the argument needs.
 ---@param func clua.Func
@@ -63,22 +62,25 @@ end
 ---@return integer
 local function count_elements(func, position, value)
   local parameter, kind = func.signature.parameters[position], check.kind(value)
-  local info = core.type_info(parameter.type)
-  local count = 0
-  if kind == "array" then
-    local given = core.type_info(value.type)
-    count = info and given and value.size * given.size // info.size or value.size
-  elseif kind == "table" then
-    count = #value
-    while parameter.is_scalar and type(value[1]) == "table" do
-      value, count = value[1], count * #value[1]
+  if value == core.null then
+    return 0
+  elseif kind == "array" then
+    return value.size * require("clua.npy.dtypes").size_of(value.type) // parameter.size
+  elseif kind == "buffer" then
+    return #value // parameter.size
+  elseif kind ~= "table" then
+    refuse(func, position, "expected an array, a buffer or a table, got %s", core.describe(value))
+  end
+  local count = #value
+  for _ = 1, MOST_AXES do
+    if type(value[1]) ~= "table" or value[1][1] == nil then
+      break
     end
+    value, count = value[1], count * #value[1]
   end
-  if count == 0 then
-    refuse(func, position, "expected an array or a list of elements, got %s", core.describe(value))
-  end
-  return count
+  return count // (parameter.lanes or 1)
 end
+call.count_elements = count_elements
 
 ---@param func clua.Func
 ---@param given table
@@ -99,8 +101,9 @@ local function choose_passings(func, given)
       )
     elseif parameter.kind == "pointer" and value == nil then
       passing.count = parameter.count or 1
-    elseif parameter.kind == "pointer" and not is_one_value(value) then
+    elseif parameter.kind == "pointer" and not is_one_value(parameter, value) then
       local is_direct = caller.is_direct(parameter)
+      passing.is_memory = true
       passing.mode = (is_direct or is_mapped) and "all" or "each"
       passing.count = not is_direct and count_elements(func, position, value) or nil
     elseif parameter.kind ~= "pointer" then
@@ -121,7 +124,18 @@ end
 local function typed_array(self, position, value)
   local context, wanted = self.kernel.context, assert(self.kernel.parameters[position].type)
   if core.class_of(value) ~= "array" then
-    local is_list = is_many(self.func.signature.parameters[position], value)
+    local parameter = self.func.signature.parameters[position]
+    local is_list = is_many(parameter, value)
+    if
+      parameter.lanes
+      and not is_list
+      and not (type(value) == "table" and #value == parameter.lanes)
+    then
+      local got = type(value) == "table" and "one of " .. #value or core.describe(value)
+      error(("expected a list of %d numbers, got %s"):format(parameter.lanes, got), 0)
+    elseif self.kernel.parameters[position].is_enum then
+      value = require("clua.launch.enums").to_numbers(self.kernel, position, value)
+    end
     local array = context:array(is_list and value or { value }, wanted)
     return is_list and array or array:reshape {}
   end
@@ -168,18 +182,13 @@ end
 local function gather_values(self, given)
   local arrays, shape = {}, {}
   for position, parameter in ipairs(self.func.signature.parameters) do
-    local value = given[position]
-    if
-      self.passings[position].mode == "each" and (parameter.kind == "value" or is_one_value(value))
-    then
+    local value, passing = given[position], self.passings[position]
+    if passing.mode == "each" and value ~= nil and not passing.is_memory then
       local is_made, array = pcall(typed_array, self, position, value)
       if not is_made then
-        refuse(
-          self.func,
-          position,
-          "%s",
-          (tostring(array):gsub("^[^\n]-:%d+: ", ""):gsub("^element %[1%]: ", ""))
-        )
+        local reason = tostring(array):gsub("^[^\n]-:%d+: ", ""):gsub("^kernel '.-%): ", "")
+        reason = is_many(parameter, value) and reason or reason:gsub("^element 1: ", "")
+        refuse(self.func, position, "%s", reason)
       end
       self.has_arrays = self.has_arrays or core.class_of(value) == "array"
       arrays[position] = array

@@ -7,8 +7,9 @@ local sources = require "clua.program.sources"
 local caller = {}
 
 --- How an argument gets to the calls. With "each", every call has `count` elements of its own. With
---- "all", they share the memory, of which a private or local pointer gets a copy of `count` elements.
----@alias clua.Passing { mode: "value"|"each"|"all", count: integer? }
+--- "all", they share the memory, of which a private or local pointer gets a copy of `count` elements,
+--- or null for none. `is_memory` says that the user gave a list of elements, and not a value.
+---@alias clua.Passing { mode: "value"|"each"|"all", count: integer?, is_memory: boolean? }
 
 ---@class clua.Func
 ---@field name string
@@ -24,16 +25,59 @@ function caller.name_of(func)
   return "clua_call_" .. func.name
 end
 
+---@param func clua.Func
+---@param name string
+---@return boolean
+local function has_parameter(func, name)
+  for _, parameter in ipairs(func.signature.parameters) do
+    if parameter.name == name then
+      return true
+    end
+  end
+  return false
+end
+
+--- The name, or one like it that hides neither the function nor a parameter.
+---@param func clua.Func
+---@param name string
+---@return string
+local function unused_name(func, name)
+  while name == func.name or has_parameter(func, name) do
+    name = name .. "_"
+  end
+  return name
+end
+
 --- The name of the result among the parameters.
 ---@param func clua.Func
 ---@return string
 function caller.result_name(func)
-  for _, parameter in ipairs(func.signature.parameters) do
-    if parameter.name == "result" then
-      return "return_value"
-    end
+  return unused_name(func, has_parameter(func, "result") and "return_value" or "result")
+end
+
+--- The kernel's name for one of the function's parameters.
+---@param func clua.Func
+---@param name string
+---@return string
+function caller.parameter_name(func, name)
+  return name == func.name and unused_name(func, name) or name
+end
+
+--- An argument, as messages name it.
+---@param func clua.Func
+---@param position integer
+---@return string
+function caller.describe_argument(func, position)
+  local parameter = func.signature.parameters[position]
+  if not parameter then
+    return "the result"
   end
-  return "result"
+  return ("argument %d (%s%s %s)"):format(
+    position,
+    parameter.atomic or parameter.type,
+    parameter.kind == "pointer" and "*" or "",
+    parameter.name
+  )
 end
 
 ---@param parameter clua.FunctionParameter
@@ -87,14 +131,17 @@ local function pass(parameter, passing, name)
     argument = passing.mode == "each" and ("(%s + clua_i * %d)"):format(name, passing.count)
       or name,
   }
-  if not is_direct then
+  if passing.count == 0 then
+    passage.argument = "0"
+    return passage
+  elseif not is_direct then
     pass_copy(parameter, assert(passing.count), passage, name, is_written)
   end
-  if parameter.row then
+  if parameter.row or parameter.atomic then
     passage.argument = ("(%s %s (*)%s)%s"):format(
       is_direct and space or parameter.space,
-      type,
-      parameter.row,
+      parameter.atomic or type,
+      parameter.row or "",
       passage.argument
     )
   end
@@ -106,12 +153,10 @@ end
 ---@return string
 local function write(func, passings)
   local declarations, arguments, locals, befores, afters = {}, {}, {}, {}, {}
+  local names = { caller.result_name(func) }
   for index, parameter in ipairs(func.signature.parameters) do
-    local passage = pass(
-      parameter,
-      passings[index],
-      parameter.name == func.name and parameter.name .. "_" or parameter.name
-    )
+    names[index + 1] = caller.parameter_name(func, parameter.name)
+    local passage = pass(parameter, passings[index], names[index + 1])
     declarations[index], arguments[index] = passage.declaration, passage.argument
     locals[index], befores[index] = passage.locals or "", passage.before or ""
     table.insert(afters, 1, passage.after or "")
@@ -124,12 +169,14 @@ local function write(func, passings)
     )
     store = caller.result_name(func) .. "[clua_i] = "
   end
-  return sources.line_directive("the call of " .. func.name, 1)
+  -- Macros that follow the function may have its name, or that of a parameter.
+  return ("#undef %s\n#define CLUA_NO_MACRO\n"):format(table.concat(names, "\n#undef "))
+    .. sources.line_directive("the call of " .. func.name, 1)
     .. ("kernel void %s(%s) {\n"):format(caller.name_of(func), table.concat(declarations, ", "))
     .. "size_t clua_i = get_global_id(0);\n"
     .. table.concat(locals)
     .. table.concat(befores)
-    .. ("%s%s(%s);\n"):format(store, func.name, table.concat(arguments, ", "))
+    .. ("%s%s CLUA_NO_MACRO(%s);\n"):format(store, func.name, table.concat(arguments, ", "))
     .. table.concat(afters)
     .. "}\n"
 end
@@ -168,9 +215,10 @@ end
 ---@param text string
 ---@return string
 function caller.reword(func, text)
+  text = text:gsub("kernel 'clua_call_([^']*)'", "function '%1'")
   return (
-    text:gsub("kernel '" .. caller.name_of(func):gsub("%p", "%%%0") .. "'", function()
-      return ("function '%s'"):format(func.name)
+    text:gsub("argument (%d+) %b()", function(position)
+      return caller.describe_argument(func, math.tointeger(position) --[[@as integer]])
     end)
   )
 end

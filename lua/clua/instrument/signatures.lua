@@ -8,7 +8,10 @@ local signatures = {}
 ---@field kind "value"|"pointer"|"opaque" the last for an image or a sampler
 ---@field type string in OpenCL C; of the elements, for a pointer
 ---@field is_scalar? boolean
----@field space? string these three are of a pointer
+---@field lanes? integer of a vector
+---@field size? integer of the type
+---@field space? string these are of a pointer
+---@field atomic? string the type of its elements, if they are atomics that hold a `type`
 ---@field is_const? boolean
 ---@field count? integer of elements, if it is declared as an array
 ---@field row? string the rest of its declarator, if that has more dimensions
@@ -28,6 +31,15 @@ local QUALIFIERS = {
   __local = "",
   __constant = "",
   __generic = "",
+}
+
+local ATOMICS = {
+  int = "int",
+  ["unsigned int"] = "uint",
+  long = "long",
+  ["unsigned long"] = "ulong",
+  float = "float",
+  double = "double",
 }
 
 ---@param type clua.SyntaxType
@@ -56,11 +68,14 @@ local function describe(name, type)
         ("%s[%d]"):format(parameter.row or "", element.count), assert(element.element)
     end
   end
-  if not (IS_DATA[element.kind] and element.size) then
+  local held = parameter.kind == "pointer" and ATOMICS[element.spelling:match "_Atomic%((.*)%)"]
+  if not ((held or IS_DATA[element.kind]) and element.size) then
     return nil
   end
-  parameter.type, parameter.is_scalar =
-    spell(element), element.kind ~= "vector" and element.kind ~= "record"
+  parameter.type, parameter.size = held or spell(element), element.size
+  parameter.atomic = held and "atomic_" .. held or nil
+  parameter.lanes = element.kind == "vector" and element.count or nil
+  parameter.is_scalar = element.kind ~= "vector" and element.kind ~= "record"
   return parameter
 end
 
@@ -71,9 +86,10 @@ local function signature_of(definition, unit)
   local signature, returned = { unit = unit, parameters = {} }, definition.type.result --[[@as clua.SyntaxType]]
   for _, node in ipairs(definition) do
     if node.kind == "ParmDecl" then
-      local parameter = describe(node.name, node.type)
+      local name = node.name ~= "" and node.name or "argument_" .. #signature.parameters + 1
+      local parameter = describe(name, node.type)
       signature.problem = signature.problem
-        or not parameter and ("no Lua value stands for its parameter '%s'"):format(node.name)
+        or not parameter and ("no Lua value stands for its parameter '%s'"):format(name)
         or nil
       table.insert(signature.parameters, parameter)
     end

@@ -33,12 +33,12 @@ end
 --- The number for a name, or a copy of a list with numbers for its names.
 ---@param kernel clua.Kernel
 ---@param position integer
----@param value string|table
----@return integer|table
+---@param value any
+---@return any
 function enums.to_numbers(kernel, position, value)
   local parameter, numbers = kernel.parameters[position], {}
-  if type(value) == "string" then
-    return number_of(kernel, parameter, value)
+  if type(value) ~= "table" then
+    return type(value) == "string" and number_of(kernel, parameter, value) or value
   end
   for key, each in next, value do
     numbers[key] = type(each) == "string" and number_of(kernel, parameter, each) or each
