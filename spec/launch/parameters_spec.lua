@@ -65,6 +65,22 @@ describe("cl.null", function()
   end)
 end)
 
+describe("a parameter with the name of a built-in function", function()
+  it("keeps that name", function()
+    local k =
+      cl.program("kernel void k(global int *x, int length, int step) { x[length - 1] = step; }").k
+    assert.equal("k(global int* x, int length, int step)", k.signature)
+    assert.for_all(k, {
+      range = 1,
+      cases = 3,
+      inputs = { step = 4 },
+      holds = function(after)
+        return after.x[#after.x] == 4
+      end,
+    })
+  end)
+end)
+
 describe("atomic parameters", function()
   it("take the type that they hold", function()
     local program = cl.program {

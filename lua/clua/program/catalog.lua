@@ -19,7 +19,7 @@ local NOT_ESTIMATED = -1
 ---@type table<clua.Executable, clua.Catalog>
 local catalogs = setmetatable({}, { __mode = "k" })
 
---- PoCL renames a kernel that shares its name with a built-in function, such as `step`.
+--- PoCL renames a kernel or a parameter that shares its name with a built-in function, such as `step`.
 ---@param driver_name string
 ---@return string
 function catalog.source_name(driver_name)
@@ -75,7 +75,7 @@ local function packed_parameters(executable, name)
   return known.parameters[name]
 end
 
---- As the driver reported them, in new tables.
+--- As the driver reported them, in new tables and with the names of the source.
 ---@param executable clua.Executable
 ---@param name string
 ---@return clua.Parameter[]
@@ -86,6 +86,7 @@ function catalog.parameters(executable, name)
     local qualifiers
     parameter.name, parameter.type_name, parameter.space, parameter.access, qualifiers, position =
       PARAMETER:unpack(packed, position)
+    parameter.name = catalog.source_name(parameter.name)
     for qualifier in qualifiers:gmatch "%S+" do
       parameter.qualifiers[qualifier] = true
     end
