@@ -135,6 +135,36 @@ describe("bools and enums", function()
     assert.same({ TOP = 0x80000000 }, program:enum "Bits")
   end)
 
+  it("keep to their enumerators in for_all, and reach Lua as numbers", function()
+    local function reference(mode, sign, modes, flags)
+      for index = 1, #flags do
+        flags[index] = modes[index] == mode and sign == -1
+        modes[index] = flags[index] and 6 or modes[index]
+      end
+    end
+    local seen = {}
+    assert.for_all(program.pick, {
+      cases = 6,
+      inputs = { mode = "DOUBLE" },
+      reference = reference,
+      holds = function(_, before)
+        for _, mode in ipairs(before.modes) do
+          seen[mode] = true
+        end
+        return before.mode == 5 and math.abs(before.sign) == 1
+      end,
+    })
+    assert.same({ [0] = true, [5] = true, [6] = true }, seen)
+    local arguments = { "DOUBLE", "MINUS", { "DOUBLE" }, { false } }
+    assert.agree(reference, program.pick, { range = 1, arguments = arguments })
+    local _, report = cl.for_all(program.pick, {
+      holds = function(_, before)
+        return before.mode == 0
+      end,
+    })
+    support.contains(report, "mode = 5\n")
+  end)
+
   it("refuse other names", function()
     fails(function()
       program.pick(1, "PLUS", 1, { 0 }, { true })
@@ -142,6 +172,36 @@ describe("bools and enums", function()
     fails(function()
       program:enum "Colour"
     end, "enumerators of Colour: the program has no such enum")
+  end)
+end)
+
+describe("the test tools", function()
+  local program = cl.program [[
+    typedef union { float f; uint bits; } Word;
+    typedef struct { int low, high; } Span;
+    kernel void width(Span span, global Word *out) { out[get_global_id(0)].f = span.high - span.low; }]]
+  local function width(span, out)
+    for index = 1, #out do
+      out[index] = { f = span.high - span.low }
+    end
+  end
+
+  it("take a struct as an input, and give Lua its missing fields", function()
+    local span = { high = 3, partial = true }
+    assert.for_all(program.width, { cases = 2, inputs = { span = span }, reference = width })
+    assert.agree(width, program.width, { range = 1, arguments = { span, { { f = 0 } } } })
+  end)
+
+  it("compare a union by the member that a table gives", function()
+    local words = cl.array({ { f = 1 } }, program:struct "Word")
+    assert.all_close({ { f = 1.000001 } }, words)
+    assert.all_equal(words, { { bits = 0x3F800000 } })
+    support.contains(
+      select(2, cl.allclose({ { f = 2 } }, words)),
+      "field f",
+      "expected 2.0, got 1.0"
+    )
+    support.contains(select(2, cl.allclose({ { g = 1 } }, words)), "fields differ")
   end)
 end)
 

@@ -2,6 +2,7 @@
 local caller = require "clua.func.caller"
 local check = require "clua.check"
 local core = require "clua.core"
+local enums = require "clua.launch.enums"
 
 local call = {}
 
@@ -133,9 +134,8 @@ local function typed_array(self, position, value)
     then
       local got = type(value) == "table" and "one of " .. #value or core.describe(value)
       error(("expected a list of %d numbers, got %s"):format(parameter.lanes, got), 0)
-    elseif self.kernel.parameters[position].is_enum then
-      value = require("clua.launch.enums").to_numbers(self.kernel, position, value)
     end
+    value = enums.to_numbers(self.kernel, position, value)
     local array = context:array(is_list and value or { value }, wanted)
     return is_list and array or array:reshape {}
   end

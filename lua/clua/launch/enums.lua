@@ -12,14 +12,39 @@ local known = setmetatable({}, { __mode = "k" })
 
 ---@param kernel clua.Kernel
 ---@param parameter clua.Parameter
----@param name string
----@return integer
-local function number_of(kernel, parameter, name)
+---@return table<string, integer>?
+---@return string? problem
+local function enumerators_of(kernel, parameter)
+  local problem
   if not known[parameter] then
     local program, type_name =
       programs.any_state_of(kernel.program), signature.element_of(parameter)
-    local values, problem = typedefs.enumerators(program, assert(type_name), kernel.name)
-    known[parameter] = values or check.fail("%s%s; give a number", parameter.subject, problem)
+    known[parameter], problem = typedefs.enumerators(program, assert(type_name), kernel.name)
+  end
+  return known[parameter], problem
+end
+
+--- The values of a parameter's enumerators, lowest first.
+---@param kernel clua.Kernel
+---@param parameter clua.Parameter
+---@return integer[]? nil if they cannot be read
+function enums.values_of(kernel, parameter)
+  local values = {}
+  for _, value in pairs(enumerators_of(kernel, parameter) or {}) do
+    values[#values + 1] = value
+  end
+  table.sort(values)
+  return values[1] and values or nil
+end
+
+---@param kernel clua.Kernel
+---@param parameter clua.Parameter
+---@param name string
+---@return integer
+local function number_of(kernel, parameter, name)
+  local values, problem = enumerators_of(kernel, parameter)
+  if not values then
+    check.fail("%s%s; give a number", parameter.subject, problem)
   end
   return known[parameter][name]
     or check.fail(
@@ -30,14 +55,16 @@ local function number_of(kernel, parameter, name)
     )
 end
 
---- The number for a name, or a copy of a list with numbers for its names.
+--- The number for a name, or a copy of a list with numbers for its names. All else stays as it is.
 ---@param kernel clua.Kernel
 ---@param position integer
 ---@param value any
 ---@return any
 function enums.to_numbers(kernel, position, value)
   local parameter, numbers = kernel.parameters[position], {}
-  if type(value) ~= "table" then
+  if not (parameter and parameter.is_enum) then
+    return value
+  elseif type(value) ~= "table" then
     return type(value) == "string" and number_of(kernel, parameter, value) or value
   end
   for key, each in next, value do

@@ -1,6 +1,7 @@
 --- One case of a property test: the arguments for a kernel, made from its signature and a seed.
 local check = require "clua.check"
 local core = require "clua.core"
+local enums = require "clua.launch.enums"
 local generate = require "clua.testing.generate"
 local image_cases = require "clua.testing.image_cases"
 local ranges = require "clua.launch.ranges"
@@ -51,10 +52,36 @@ local EDGE_SHARES = { 1 / 8, 1 / 2, 0 }
 ---@field arguments any[]
 ---@field leaves table<string, clua.Leaf[]>
 
+--- Whether an entry of `inputs` says how to make the argument, and is not the argument itself.
 ---@param rule any
+---@param takes_struct? boolean
 ---@return boolean
-local function is_rule(rule)
-  return rule == nil or type(rule) == "table" and rule[1] == nil
+function cases.is_rule(rule, takes_struct)
+  if type(rule) ~= "table" or rule[1] ~= nil then
+    return rule == nil
+  end
+  for key in pairs(takes_struct and rule or {}) do
+    if not RULE_OPTIONS[key] then
+      return false
+    end
+  end
+  return true
+end
+
+---@param rule any
+---@param parameter clua.Parameter
+---@return boolean
+local function is_rule(rule, parameter)
+  return cases.is_rule(rule, parameter.kind == "value" and not core.type_info(parameter.type))
+end
+
+--- Whether an integer of this name is by default the size of a case, or a side of its images.
+---@param name string
+---@param has_images boolean
+---@return boolean
+function cases.names_size(name, has_images)
+  name = check.lower(name)
+  return SIZE_NAMES[name] or has_images and SIDE_NAMES[name] ~= nil
 end
 
 --- Refuses inputs that name no parameter, and parameters that nothing can be made for.
@@ -66,12 +93,12 @@ function cases.check_inputs(kernel, inputs)
     local rule, type = inputs[parameter.name], parameter.type
     known[parameter.name] = true
     local is_object = parameter.kind == "image" or parameter.kind == "sampler"
-    if is_object and is_rule(rule) then
+    if is_object and is_rule(rule, parameter) then
       local options = parameter.kind == "image" and image_cases.RULE_OPTIONS or SAMPLER_OPTIONS
       image_cases.for_parameter(parameter, check.options, rule, options)
     elseif is_object and check.kind(rule) ~= "function" then
       check.value(rule, parameter.kind, parameter.subject .. "a value in inputs")
-    elseif is_rule(rule) then
+    elseif is_rule(rule, parameter) then
       check.options(rule, RULE_OPTIONS)
       local has_values = type and (core.type_info(type) or type.fields[1])
       if not has_values and parameter.kind ~= "local" then
@@ -181,6 +208,20 @@ local function element_source(case, parameter, limits, seed)
     leaves
 end
 
+--- The same for an enum. Its leaves are positions among the enumerators, so shrinking keeps to those.
+---@param case clua.Case
+---@param parameter clua.Parameter
+---@param values integer[]
+---@param seed integer
+---@return fun(type: clua.Type, index: integer): integer
+---@return clua.Leaf[] leaves
+local function enumerator_source(case, parameter, values, seed)
+  local position, leaves = element_source(case, parameter, { min = 1, max = #values }, seed)
+  return function(_, index)
+    return values[position("int", index)]
+  end, leaves
+end
+
 --- A channel's index is made of its coordinates, so that a smaller image keeps the pixels that are left.
 ---@param case clua.Case
 ---@param image clua.Image
@@ -232,7 +273,7 @@ end
 ---@return integer?
 local function named_size(parameter, sample)
   local info, name = core.type_info(parameter.type), check.lower(parameter.name)
-  if not (info and info.lanes == 1 and info.kind ~= "float") then
+  if not (info and info.lanes == 1 and info.kind ~= "float") or parameter.is_enum then
     return nil
   end
   return SIZE_NAMES[name] and sample.size or sample.sides and sample.sides[SIDE_NAMES[name]]
@@ -251,9 +292,9 @@ local function make_argument(case, sample, kernel, position, options)
   local given, seed = options.inputs[parameter.name], generate.mix(case.seed, position)
   if type(given) == "function" then
     local value = given(sample.size, random_source(seed), sample.sides)
-    return value, nil, misfit(parameter, value)
-  elseif not is_rule(given) then
-    return given
+    return enums.to_numbers(kernel, position, value), nil, misfit(parameter, value)
+  elseif not is_rule(given, parameter) then
+    return enums.to_numbers(kernel, position, given)
   elseif parameter.kind == "sampler" then
     return image_cases.for_parameter(parameter, context.sampler, context, given)
   end
@@ -267,6 +308,12 @@ local function make_argument(case, sample, kernel, position, options)
   end
   sample.outputs[parameter.name] = rule.output or nil
   local element, leaves = element_source(case, parameter, rule, seed)
+  local values = parameter.is_enum
+    and not (rule.min or rule.max)
+    and enums.values_of(kernel, parameter)
+  if values then
+    element, leaves = enumerator_source(case, parameter, values, seed)
+  end
   if parameter.kind == "image" then
     local image = image_cases.new_image(context, parameter, rule, assert(sample.sides))
     if not rule.output then

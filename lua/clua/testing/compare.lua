@@ -167,6 +167,24 @@ local function field_of(value, name)
   end
 end
 
+--- A table may stand for a union by one member, and then the other members are not compared.
+---@param value any
+---@param names table<string, any> of its fields
+---@param others table<string, any> of the other operand's
+local function drop_other_members(value, names, others)
+  local fields, is_given = core.class_of(value) == "array" and value.type.fields or {}, {}
+  for _, field in ipairs(fields) do
+    if field.union and others[field.name] ~= nil then
+      is_given[field.union] = true
+    end
+  end
+  for _, field in ipairs(fields) do
+    if is_given[field.union] and others[field.name] == nil then
+      names[field.name] = nil
+    end
+  end
+end
+
 ---@param expected any
 ---@param actual any
 ---@param tolerance clua.Tolerance
@@ -177,6 +195,8 @@ local function difference(expected, actual, tolerance)
     local mismatch = core.compare(expected, actual, tolerance.rtol, tolerance.atol, tolerance.ulp)
     return mismatch and report(mismatch, tolerance)
   end
+  drop_other_members(expected, wanted, given)
+  drop_other_members(actual, given, wanted)
   local names = check.sorted_keys(wanted)
   local lists = { table.concat(names, ", "), table.concat(check.sorted_keys(given), ", ") }
   if lists[1] ~= lists[2] or #names == 0 then

@@ -3,6 +3,7 @@ local check = require "clua.check"
 local compare = require "clua.testing.compare"
 local copies = require "clua.testing.copies"
 local core = require "clua.core"
+local enums = require "clua.launch.enums"
 local funcs = require "clua.func"
 local modes = require "clua.launch.modes"
 local unwritten_images = require "clua.image.unwritten"
@@ -50,7 +51,8 @@ function differential.operands(kernel, arguments)
   local context = kernel and kernel.context or core.default_context()
   for position, value in ipairs(arguments) do
     local parameter = kernel and kernel.parameters[position]
-    local memory = not by_value[value] and typed_memory(value, parameter, context)
+    local numbers = kernel and enums.to_numbers(kernel, position, value) or value
+    local memory = not by_value[value] and typed_memory(numbers, parameter, context)
     if memory then
       by_value[value] = {
         positions = {},
@@ -114,6 +116,28 @@ function differential.substitute(arguments, operands, stand_ins, context)
     end
   end
   return given
+end
+
+--- The arguments as the kernel sees them: an enumerator by its number, and a struct with all fields.
+---@param kernel clua.Kernel?
+---@param arguments table
+---@return any[]
+function differential.for_lua(kernel, arguments)
+  local values = table.move(arguments, 1, #arguments, 1, {})
+  for position, parameter in ipairs(kernel and kernel.parameters or {}) do
+    ---@cast kernel clua.Kernel
+    local value = values[position]
+    if parameter.kind == "value" and parameter.is_enum then
+      values[position] = enums.to_numbers(kernel, position, value)
+    elseif parameter.kind == "value" and type(value) == "table" and value[1] == nil then
+      -- The launch says better what is wrong with a value.
+      local fits, whole = pcall(function()
+        return kernel.context:array({ value } --[[@as any]], parameter.type):totable()[1]
+      end)
+      values[position] = fits and whole or value
+    end
+  end
+  return values
 end
 
 ---@param a any
@@ -181,14 +205,17 @@ function differential.compare(reference, candidate, options)
   local arguments, range = options.arguments, options.range
   local kernel = as_kernel(candidate) or as_kernel(reference)
   local operands = differential.operands(kernel, arguments)
+  local function arguments_of(side)
+    return type(side) == "function" and differential.for_lua(kernel, arguments) or arguments
+  end
   local expected, reference_wrote = run(
     reference,
     options.reference_range or range,
-    arguments,
+    arguments_of(reference),
     operands,
     differential.bytes_for_reference(operands)
   )
-  local actual, candidate_wrote = run(candidate, range, arguments, operands)
+  local actual, candidate_wrote = run(candidate, range, arguments_of(candidate), operands)
   local differences = {}
   local tolerance = { rtol = options.rtol, atol = options.atol, ulp = options.ulp }
   for index, operand in ipairs(operands) do

@@ -73,6 +73,7 @@ end
 ---@return table<string, any>
 local function by_name(kernel, arguments)
   local values = {}
+  arguments = differential.for_lua(kernel, arguments)
   for position, parameter in ipairs(kernel.parameters) do
     local argument = arguments[position]
     values[parameter.name] = has_elements(argument) and copies.totable(argument) or argument
@@ -182,10 +183,9 @@ end
 ---@param sample clua.Sample
 ---@return string
 local function describe_inputs(kernel, sample)
-  local lines = {}
+  local lines, arguments = {}, differential.for_lua(kernel, sample.arguments)
   for position, parameter in ipairs(kernel.parameters) do
-    local text =
-      argument_text(sample.arguments[position], parameter, sample.outputs[parameter.name])
+    local text = argument_text(arguments[position], parameter, sample.outputs[parameter.name])
     lines[position] = ("  %s = %s"):format(parameter.name, text)
   end
   return table.concat(lines, "\n")
