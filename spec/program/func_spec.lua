@@ -26,6 +26,11 @@ float last(const float2 *list, int n) { return list ? list[n - 1].y : -1; }
 float widths(const Span spans[2][2]) { return spans[1][1].high - spans[0][0].low; }
 int minus(int result, int return_value, int minus) { return result - return_value - minus; }
 int early(int width) { return width; }
+int total(global const int *list, int n) { int sum = 0; while (n--) sum += list[n]; return sum; }
+void put(global int *to, int at, int value) { to[at] = value; }
+void corners(float x, float m[2][2]) { m[0][0] = m[1][1] = x; m[0][1] = m[1][0] = 0; }
+typedef struct { int step; } Walk;
+int ahead(Walk walk, int step) { return walk.step * step; }
 #define early(x) 99
 #define width 10
 ]]
@@ -93,6 +98,7 @@ describe("a single function", function()
 
   it("is not misled by names that mean something else at the end of the program", function()
     assert.equal(3, program:func "early"(3))
+    assert.equal(6, program:func "ahead"({ step = 2 }, 3))
     assert.equal(6, program:func "minus"(9, 2, 1))
   end)
 
@@ -157,7 +163,7 @@ describe("a single function", function()
         cl.zeros(3),
         cl.zeros(1),
       },
-      ["no function 'lrep'; it has: around, bump"] = { program.func, program, "lrep" },
+      ["no function 'lrep'; it has: ahead, around, bump"] = { program.func, program, "lrep" },
       ["cannot call function 'next': it returns a pointer"] = { program.func, program, "next" },
     } do
       support.fails(function()
@@ -175,6 +181,54 @@ describe("a single function", function()
     local agree, report = cl.agree(math.max, program:func "lerp", { arguments = arguments })
     assert.is_false(agree)
     support.contains(report, "result", "expected 8.0, got 4.5")
+  end)
+
+  it("agrees with a Lua function that changes a list in place", function()
+    assert.agree(function(list, n)
+      list[1], list[n] = list[n], list[1]
+    end, program:func "swap_ends", { arguments = { { 1, 2, 3 }, 3 } })
+    assert.agree(function(to, at, value)
+      to[at + 1] = value
+    end, program:func "put", { arguments = { { 0, 0, 0 }, { 0, 2 }, { 7, 8 } } })
+  end)
+
+  it("takes each kind of input in for_all", function()
+    local small = { min = 0, max = 9 }
+    local function for_all(name, inputs, reference)
+      assert.for_all(program:func(name), { cases = 3, inputs = inputs, reference = reference })
+    end
+    for_all("bump", { count = 4, by = small }, function(_, by)
+      return 4 + by
+    end)
+    for_all("within", { span = { low = 1, high = 5 }, x = small, is_open = false }, function(_, x)
+      return x > 1 and x <= 5
+    end)
+    for_all("total", { list = { min = 1, max = 1 } }, function(list)
+      return #list
+    end)
+    for_all("put", { to = { output = true }, at = 0 }, function(_, _, value)
+      return value
+    end)
+    for_all("minus", { result = 9, return_value = 2, minus = small }, function(_, _, minus)
+      return 7 - minus
+    end)
+    for_all("corners", {}, function(x)
+      return { { x, 0 }, { 0, x } }
+    end)
+  end)
+
+  it("names what is wrong with a test", function()
+    for message, inputs in pairs {
+      ['inputs has "m", which is no parameter of swap_ends(list, n)'] = { m = 1 },
+      ["argument 2 (int n): inputs must give one value"] = { n = { 1, 2 } },
+      ["argument 1 (int* list): length must be a whole number"] = { list = { length = math.abs } },
+    } do
+      support.fails(function()
+        cl.for_all(program:func "swap_ends", { inputs = inputs })
+      end, message)
+    end
+    local _, report = cl.for_all(program:func "powers", { reference = math.abs })
+    support.contains(report, "result 1 of the Lua function must be a list of 3 for 'out', got 0.0")
   end)
 
   it("has properties, and a counterexample of one call", function()

@@ -169,8 +169,11 @@ local function write(func, passings)
     )
     store = caller.result_name(func) .. "[clua_i] = "
   end
-  -- Macros that follow the function may have its name, or that of a parameter.
-  return ("#undef %s\n#define CLUA_NO_MACRO\n"):format(table.concat(names, "\n#undef "))
+  -- Macros that follow the function may have its name, or that of a parameter. The text that probes
+  -- the program's structs comes after this, and needs them back.
+  local listed = table.concat(names, " ")
+  return listed:gsub("(%S+) ?", '#pragma push_macro("%1")\n#undef %1\n')
+    .. "#define CLUA_NO_MACRO\n"
     .. sources.line_directive("the call of " .. func.name, 1)
     .. ("kernel void %s(%s) {\n"):format(caller.name_of(func), table.concat(declarations, ", "))
     .. "size_t clua_i = get_global_id(0);\n"
@@ -179,6 +182,7 @@ local function write(func, passings)
     .. ("%s%s CLUA_NO_MACRO(%s);\n"):format(store, func.name, table.concat(arguments, ", "))
     .. table.concat(afters)
     .. "}\n"
+    .. listed:gsub("(%S+) ?", '#pragma pop_macro("%1")\n')
 end
 
 ---@param func clua.Func
@@ -217,8 +221,10 @@ end
 function caller.reword(func, text)
   text = text:gsub("kernel 'clua_call_([^']*)'", "function '%1'")
   return (
-    text:gsub("argument (%d+) %b()", function(position)
-      return caller.describe_argument(func, math.tointeger(position) --[[@as integer]])
+    text:gsub("()argument (%d+) %b()", function(at, position)
+      local owner = text:sub(1, at - 1):match " '([%w_]+)', $" or func.name
+      return owner == func.name
+        and caller.describe_argument(func, math.tointeger(position) --[[@as integer]])
     end)
   )
 end

@@ -2,6 +2,7 @@
 --- function beside it sees one call at a time.
 local call = require "clua.func.call"
 local caller = require "clua.func.caller"
+local cases = require "clua.testing.cases"
 local check = require "clua.check"
 local core = require "clua.core"
 local funcs = require "clua.func"
@@ -15,6 +16,12 @@ local single = {}
 ---@field outputs integer[] their positions, that of the returned value first
 ---@field is_given table<integer, boolean> whether a Lua function gets the argument
 
+---@param passing clua.Passing? nil for the result
+---@return boolean whether each call has its own part of the argument
+local function is_divided(passing)
+  return not passing or passing.mode == "each" and not passing.is_memory
+end
+
 ---@param values any[]
 ---@param parameter clua.FunctionParameter?
 ---@param passing clua.Passing?
@@ -22,7 +29,7 @@ local single = {}
 ---@return any
 local function share_of(values, parameter, passing, index)
   local count = passing and passing.count or 1
-  if passing and passing.mode ~= "each" then
+  if not is_divided(passing) then
     return values
   elseif count == 1 and not (parameter and parameter.count) then
     return values[index]
@@ -35,9 +42,46 @@ end
 ---@param tables any[]
 ---@return integer
 local function count_calls(form, tables)
-  local position = form.outputs[1]
-  local passing = form.passings[position]
-  return position and #tables[position] // (passing and passing.count or 1) or 1
+  for position, values in ipairs(tables) do
+    local passing = form.passings[position]
+    if is_divided(passing) then
+      return #values // (passing and passing.count or 1)
+    end
+  end
+  return 1
+end
+
+--- The elements that a Lua function gave for one output, whose rows may be lists of their own.
+---@param form clua.CallForm
+---@param number integer of the output
+---@param result any
+---@return any[]
+local function elements_of(form, number, result)
+  local position = form.outputs[number]
+  local parameter, passing = form.func.signature.parameters[position], form.passings[position]
+  if result == nil then
+    check.fail("the Lua function gave no result %d, which '%s' has", number, form.func.name)
+  elseif not (parameter and (parameter.count or passing.count ~= 1)) then
+    return { result }
+  end
+  local list = type(result) == "table" and result or {}
+  for _ in (parameter.row or ""):gmatch "%[" do
+    local rows = #list < passing.count and type(list[1]) == "table" and list
+    list = rows and {} or list
+    for _, row in ipairs(rows or {}) do
+      table.move(row, 1, #row, #list + 1, list)
+    end
+  end
+  if #list ~= passing.count then
+    check.fail(
+      "result %d of the Lua function must be a list of %d for '%s', got %s",
+      number,
+      passing.count,
+      parameter.name,
+      type(result) == "table" and "one of " .. #list or core.describe(result)
+    )
+  end
+  return list
 end
 
 --- What stands for a side beside the function's kernel.
@@ -64,24 +108,25 @@ local function as_launch(side, form)
       end
       local results = { side(table.unpack(arguments, 1, #parameters)) }
       for number, position in ipairs(form.outputs) do
-        local parameter, result = parameters[position], results[number]
-        if result == nil then
-          check.fail("the Lua function gave no result %d, which '%s' has", number, form.func.name)
-        end
-        local list = parameter and parameter.count and result or { result }
+        local list = elements_of(form, number, results[number])
         table.move(list, 1, #list, (index - 1) * #list + 1, tables[position])
       end
     end
   end
 end
 
+--- Runs a test of the kernel, whose report and errors then speak of the function.
 ---@param func clua.Func
----@param holds boolean
----@param report string
+---@param test fun(...): boolean, string
+---@param ... any
 ---@return boolean
----@return string
-local function reworded(func, holds, report)
-  return holds, caller.reword(func, report)
+---@return string report
+local function reworded(func, test, ...)
+  local has_run, verdict, report = pcall(test, ...)
+  if not has_run then
+    error(type(verdict) == "string" and caller.reword(func, verdict) or verdict, 0)
+  end
+  return verdict, caller.reword(func, report)
 end
 
 ---@param agree fun(reference: any, candidate: any, options: table): boolean, string
@@ -102,7 +147,7 @@ function single.agree(agree, reference, candidate, options)
     { func = func, passings = prepared.passings, outputs = prepared.outputs, is_given = {} }
   for position = 1, #prepared.kernel.parameters do
     local argument, passing = prepared.arguments[position], prepared.passings[position]
-    if core.class_of(argument) == "array" and not (passing and passing.mode == "all") then
+    if core.class_of(argument) == "array" and is_divided(passing) then
       prepared.arguments[position] = argument:copy():reshape { -1 }
     end
     form.is_given[position] = given[position] ~= nil
@@ -114,42 +159,85 @@ function single.agree(agree, reference, candidate, options)
     atol = options.atol,
     ulp = options.ulp,
   }
-  return reworded(func, agree(as_launch(reference, form), as_launch(candidate, form), launch))
+  return reworded(func, agree, as_launch(reference, form), as_launch(candidate, form), launch)
+end
+
+---@param func clua.Func
+---@param inputs table<string, any>
+local function check_names(func, inputs)
+  local names, is_known = {}, {}
+  for position, parameter in ipairs(func.signature.parameters) do
+    names[position], is_known[parameter.name] = parameter.name, true
+  end
+  for _, name in ipairs(check.sorted_keys(inputs)) do
+    if not is_known[name] then
+      check.fail(
+        "inputs has %s, which is no parameter of %s(%s)",
+        core.describe(name),
+        func.name,
+        table.concat(names, ", ")
+      )
+    end
+  end
+end
+
+--- A rule that gives each call a value.
+---@param value any or a function that makes one
+---@return function
+local function for_every_call(value)
+  return function(size, ...)
+    local values = {}
+    for index = 1, size do
+      if type(value) == "function" then
+        values[index] = value(size, ...)
+      else
+        values[index] = value
+      end
+    end
+    return values
+  end
 end
 
 --- How a parameter's arguments reach the calls of one case, and the rule that makes them.
----@param parameter clua.FunctionParameter
+---@param func clua.Func
+---@param position integer
 ---@param rule any
 ---@return clua.Passing
 ---@return any rule
-local function pass_generated(parameter, rule)
-  local is_rule = rule == nil or type(rule) == "table" and rule[1] == nil
+local function pass_generated(func, position, rule)
+  local parameter = func.signature.parameters[position]
+  local is_rule = cases.is_rule(rule, not (parameter.is_scalar or parameter.lanes))
+  local is_direct = caller.is_direct(parameter)
   if parameter.kind == "opaque" then
     return { mode = "value" }, rule
-  elseif parameter.kind == "value" and type(rule) == "function" then
-    return { mode = "each", count = 1 }, function(size, random)
-      local values = {}
-      for index = 1, size do
-        values[index] = rule(size, random)
-      end
-      return values
-    end
-  elseif parameter.kind == "value" and not is_rule then
-    return pass_generated(parameter, function()
-      return rule
-    end)
-  elseif caller.is_direct(parameter) and not parameter.count and (parameter.is_const or rule) then
+  elseif not is_rule and call.is_many(parameter, rule) then
+    call.refuse(func, position, "inputs must give one value, a function or a table of limits")
+  elseif not is_rule and (parameter.kind == "value" or call.is_one_value(parameter, rule)) then
+    return { mode = "each", count = 1 }, for_every_call(rule)
+  elseif not is_rule and is_direct then
     return { mode = "all" }, rule
+  elseif type(rule) == "function" then
+    local count = parameter.count
+      or call.refuse(func, position, "inputs must give a value, a list or a table of limits")
+    return { mode = "all", count = count }, rule
   elseif not is_rule then
-    local count = type(rule) ~= "function" and #rule or parameter.count
-    return {
-      mode = "all",
-      count = count
-        or check.fail("inputs.%s must be a list, an array or a table of limits", parameter.name),
-    },
-      rule
+    return { mode = "all", count = call.count_elements(func, position, rule) }, rule
   end
-  local count = rule and math.type(rule.length) == "integer" and rule.length or parameter.count or 1
+  local is_own_output = not parameter.is_const and (not rule or rule.output and not rule.length)
+  if is_direct and not parameter.count and not is_own_output then
+    return { mode = "all" }, rule
+  end
+  local count = parameter.count or 1
+  if rule and rule.length ~= nil then
+    count = rule.length
+    if not (parameter.kind == "pointer" and math.type(count) == "integer" and count > 0) then
+      call.refuse(
+        func,
+        position,
+        "length must be a whole number from 1 up, and is only for pointers"
+      )
+    end
+  end
   local each =
     { output = rule == nil and parameter.kind == "pointer" and not parameter.is_const or nil }
   for name, value in pairs(rule or {}) do
@@ -161,6 +249,35 @@ local function pass_generated(parameter, rule)
   return { mode = "each", count = count }, each
 end
 
+--- An integer such as `n` or `width` tells of the memory or the images that are made for all calls.
+---@param form clua.CallForm
+---@param given table<string, any> the user's inputs
+---@param inputs table<string, any> the kernel's
+local function pass_sizes(form, given, inputs)
+  local parameters, has_memory, has_images = form.func.signature.parameters, false, false
+  for position, parameter in ipairs(parameters) do
+    local rule = given[parameter.name]
+    has_images = has_images or parameter.kind == "opaque" and parameter.type ~= "sampler_t"
+    has_memory = has_memory
+      or form.passings[position].mode == "all"
+        and cases.is_rule(rule)
+        and not (rule and rule.length)
+  end
+  for position, parameter in ipairs((has_memory or has_images) and parameters or {}) do
+    local info = parameter.kind == "value"
+      and parameter.is_scalar
+      and core.type_info(parameter.type)
+    local is_integer = info and (info.kind == "signed" or info.kind == "unsigned")
+    if
+      is_integer
+      and given[parameter.name] == nil
+      and cases.names_size(parameter.name, has_images)
+    then
+      form.passings[position], inputs[parameter.name] = { mode = "value" }, nil
+    end
+  end
+end
+
 --- `holds` for a launch, from one for a call.
 ---@param holds fun(after: table, before: table): boolean?, string?
 ---@param form clua.CallForm
@@ -170,12 +287,9 @@ local function for_each_call(holds, form, kernel)
   local function of_call(values, index)
     local own = {}
     for position, parameter in ipairs(kernel.parameters) do
-      own[parameter.name] = share_of(
-        values[parameter.name],
-        form.func.signature.parameters[position],
-        form.passings[position],
-        index
-      )
+      local declared = form.func.signature.parameters[position]
+      own[(declared or parameter).name] =
+        share_of(values[parameter.name], declared, form.passings[position], index)
     end
     return own
   end
@@ -211,26 +325,27 @@ function single.for_all(for_all, func, given)
   for name, value in pairs(given) do
     options[name] = options[name] or value
   end
-  for name, rule in pairs(given.inputs or {}) do
-    options.inputs[name] = rule
-  end
+  local inputs = given.inputs or {}
+  check_names(func, inputs)
   local form = { func = func, passings = {}, outputs = {}, is_given = {} }
   if func.signature.result then
     form.outputs[1], options.inputs[caller.result_name(func)] = #parameters + 1, { output = true }
   end
   for position, parameter in ipairs(parameters) do
-    local passing, rule = pass_generated(parameter, options.inputs[parameter.name])
-    form.passings[position], options.inputs[parameter.name] = passing, rule
-    form.is_given[position] = not (type(rule) == "table" and rule.output)
+    local passing, rule = pass_generated(func, position, inputs[parameter.name])
+    form.passings[position] = passing
+    options.inputs[caller.parameter_name(func, parameter.name)] = rule
+    form.is_given[position] = not (is_divided(passing) and type(rule) == "table" and rule.output)
     local is_output = passing.mode == "each"
       and parameter.kind == "pointer"
       and not parameter.is_const
     form.outputs[#form.outputs + 1] = is_output and position or nil
   end
+  pass_sizes(form, inputs, options.inputs)
   local kernel = caller.of(func, form.passings)
   options.reference = given.reference and as_launch(given.reference, form)
   options.holds = given.holds and for_each_call(given.holds, form, kernel)
-  return reworded(func, for_all(kernel, options))
+  return reworded(func, for_all, kernel, options)
 end
 
 return single
