@@ -41,7 +41,7 @@ describe("lut3d", function()
           local red, green, blue = tint(clamp(r), clamp(g), clamp(b))
           return { red, green, blue, clamp(alpha) }
         end),
-        group = { 8, 8 },
+        group = { 8, 4 },
         cases = 8,
         atol = 1e-6,
       })
@@ -54,7 +54,7 @@ describe("lut3d", function()
       reference = with_each_pixel(function(...)
         return { ... }
       end),
-      group = { 8, 8 },
+      group = { 8, 4 },
       cases = 8,
     })
   end)
