@@ -81,6 +81,25 @@ describe("a parameter with the name of a built-in function", function()
   end)
 end)
 
+describe("a pointer to 3-vectors", function()
+  local program = cl.program [[
+    kernel void sum(global const float3 *v, global float *out) {
+      float3 first = v[0], second;
+      if (first.x > 0) second = first;
+      float3 both = first + second;
+      *out = both.x + both.y + both.z;
+    }]]
+
+  it("is read in checked mode, which sees what was never written", function()
+    local out = { 0 }
+    program.sum(1, { { 1, 2, 3 } }, out)
+    assert.same({ 12 }, out)
+    fails(function()
+      program.sum(1, { { -1, 2, 3 } }, out)
+    end, "never-written", "'second'")
+  end)
+end)
+
 describe("atomic parameters", function()
   it("take the type that they hold", function()
     local program = cl.program {

@@ -155,6 +155,24 @@ local function used_size(type)
   return type.kind == "vector" and type.count * type.element.size or type.size --[[@as integer]]
 end
 
+--- Mesa's compiler crashes on the bytes of a 3-vector, so they are read from a copy with four lanes.
+---@param value string a variable
+---@param type clua.SyntaxType
+---@param offset string|integer its place in memory
+---@return string code of a condition
+local function holds_poison(value, type, offset)
+  local form = "clua__holds_poison(%s, %d, %s)"
+  if not (type.kind == "vector" and type.count == 3) then
+    return form:format(bytes_of(value), used_size(type), offset)
+  end
+  return fill("({ $name clua__wide = ($name)($value, ($scalar)0); $test; })", {
+    name = type.element.name .. 4,
+    value = value,
+    scalar = type.element.name,
+    test = form:format(bytes_of "clua__wide", used_size(type), offset),
+  })
+end
+
 --- Looks for poison in a value that has been read.
 ---@param access clua.Access
 ---@param value string a variable
@@ -166,11 +184,7 @@ function Rewriter:suspect(access, value, type, test)
   local offset = ("%s + %d - %s.origin"):format(access.address, access.runs[1].skip, access.bounds)
   test = test
     or type.kind == "bool" and value
-    or ("clua__holds_poison(%s, %d, %s)"):format(
-      bytes_of(value),
-      size,
-      access.alignment < 4 and offset or "0"
-    )
+    or holds_poison(value, type, access.alignment < 4 and offset or 0)
   if size < 4 and access.space == "global" then -- the host only knows whole words as unwritten
     local word = ("*(global const clua__aligned_uint *)((size_t)%s & ~(size_t)3)"):format(
       access.pointer
@@ -350,11 +364,10 @@ function Rewriter:load_directly(place)
   end
   local region = self:region_of(variable)
   local declaration, value = self:holder(place, place.code)
-  local size, offset = used_size(type), place.code ~= variable.code and used_size(type) < 4
-  local test = type.kind == "bool" and value
-    or ("clua__holds_poison(%s, %d, 0)"):format(bytes_of(value), size)
+  local offset = place.code ~= variable.code and used_size(type) < 4
+  local test = type.kind == "bool" and value or holds_poison(value, type, 0)
   for turn = 1, offset and type.kind ~= "bool" and 3 or 0 do -- its offset in the variable is not known here
-    test = ("%s || clua__holds_poison(%s, %d, %d)"):format(test, bytes_of(value), size, turn)
+    test = ("%s || %s"):format(test, holds_poison(value, type, turn))
   end
   region.is_suspected = true
   local form = "({ %sif (CLUA__UNLIKELY(%s)) clua__suspect(clua__, %d, %d, -1); %s; })"
