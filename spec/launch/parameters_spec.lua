@@ -65,6 +65,41 @@ describe("cl.null", function()
   end)
 end)
 
+describe("a parameter with the name of a built-in function", function()
+  it("keeps that name", function()
+    local k =
+      cl.program("kernel void k(global int *x, int length, int step) { x[length - 1] = step; }").k
+    assert.equal("k(global int* x, int length, int step)", k.signature)
+    assert.for_all(k, {
+      range = 1,
+      cases = 3,
+      inputs = { step = 4 },
+      holds = function(after)
+        return after.x[#after.x] == 4
+      end,
+    })
+  end)
+end)
+
+describe("a pointer to 3-vectors", function()
+  local program = cl.program [[
+    kernel void sum(global const float3 *v, global float *out) {
+      float3 first = v[0], second;
+      if (first.x > 0) second = first;
+      float3 both = first + second;
+      *out = both.x + both.y + both.z;
+    }]]
+
+  it("is read in checked mode, which sees what was never written", function()
+    local out = { 0 }
+    program.sum(1, { { 1, 2, 3 } }, out)
+    assert.same({ 12 }, out)
+    fails(function()
+      program.sum(1, { { -1, 2, 3 } }, out)
+    end, "never-written", "'second'")
+  end)
+end)
+
 describe("atomic parameters", function()
   it("take the type that they hold", function()
     local program = cl.program {
@@ -119,6 +154,36 @@ describe("bools and enums", function()
     assert.same({ TOP = 0x80000000 }, program:enum "Bits")
   end)
 
+  it("keep to their enumerators in for_all, and reach Lua as numbers", function()
+    local function reference(mode, sign, modes, flags)
+      for index = 1, #flags do
+        flags[index] = modes[index] == mode and sign == -1
+        modes[index] = flags[index] and 6 or modes[index]
+      end
+    end
+    local seen = {}
+    assert.for_all(program.pick, {
+      cases = 6,
+      inputs = { mode = "DOUBLE" },
+      reference = reference,
+      holds = function(_, before)
+        for _, mode in ipairs(before.modes) do
+          seen[mode] = true
+        end
+        return before.mode == 5 and math.abs(before.sign) == 1
+      end,
+    })
+    assert.same({ [0] = true, [5] = true, [6] = true }, seen)
+    local arguments = { "DOUBLE", "MINUS", { "DOUBLE" }, { false } }
+    assert.agree(reference, program.pick, { range = 1, arguments = arguments })
+    local _, report = cl.for_all(program.pick, {
+      holds = function(_, before)
+        return before.mode == 0
+      end,
+    })
+    support.contains(report, "mode = 5\n")
+  end)
+
   it("refuse other names", function()
     fails(function()
       program.pick(1, "PLUS", 1, { 0 }, { true })
@@ -126,6 +191,36 @@ describe("bools and enums", function()
     fails(function()
       program:enum "Colour"
     end, "enumerators of Colour: the program has no such enum")
+  end)
+end)
+
+describe("the test tools", function()
+  local program = cl.program [[
+    typedef union { float f; uint bits; } Word;
+    typedef struct { int low, high; } Span;
+    kernel void width(Span span, global Word *out) { out[get_global_id(0)].f = span.high - span.low; }]]
+  local function width(span, out)
+    for index = 1, #out do
+      out[index] = { f = span.high - span.low }
+    end
+  end
+
+  it("take a struct as an input, and give Lua its missing fields", function()
+    local span = { high = 3, partial = true }
+    assert.for_all(program.width, { cases = 2, inputs = { span = span }, reference = width })
+    assert.agree(width, program.width, { range = 1, arguments = { span, { { f = 0 } } } })
+  end)
+
+  it("compare a union by the member that a table gives", function()
+    local words = cl.array({ { f = 1 } }, program:struct "Word")
+    assert.all_close({ { f = 1.000001 } }, words)
+    assert.all_equal(words, { { bits = 0x3F800000 } })
+    support.contains(
+      select(2, cl.allclose({ { f = 2 } }, words)),
+      "field f",
+      "expected 2.0, got 1.0"
+    )
+    support.contains(select(2, cl.allclose({ { g = 1 } }, words)), "fields differ")
   end)
 end)
 
