@@ -86,6 +86,8 @@ function Project:uses_command(command)
   assert.equal("5050\n", self:run(command, "sum.lua"))
   support.contains(self:run(command, "build", "kernels/saxpy.cl"), "saxpy(")
   self:runs_specs(command, "test")
+  self:run(command, "record", "-o", "recorded", "--", support.build .. "/recorded_app", "plain")
+  support.contains(self:run(command, "test", "recorded"), "1 success")
 end
 
 function Project:uses_module(folder)

@@ -1,5 +1,5 @@
-/* An app to record: `app SCENE [ARGUMENT]`. Each scene uses OpenCL in one of the ways that real apps
- * do, and prints its results. */
+/* An app to record: `app SCENE [ARGUMENT]`. Each scene uses OpenCL in one of the ways that real
+ * apps do, and prints its results. */
 #include <pthread.h>
 #include <signal.h>
 #include <string.h>
@@ -63,7 +63,8 @@ static void plain(void) {
     }
 }
 
-/* Builds the file that is named, with $OPTIONS. Each of its kernels gets buffers of counting ints. */
+/* Builds the file that is named, with $OPTIONS. Each of its kernels gets buffers of counting ints.
+ */
 static void file(void) {
     static char source[1 << 16];
     FILE *stream = fopen(argument, "rb");
@@ -123,14 +124,14 @@ static void parameters(void) {
 }
 
 static void sharing(void) {
-    cl_kernel kernel = build_kernel(
-        "kernel void shared(global int *whole, global uchar *part, global int *same,\n"
-        "                   global const int *hidden, global const int *host) {\n"
-        "    whole[128] = hidden[1] + host[2];\n"
-        "    part[4] = part[0];\n"
-        "    same[0] = same[129];\n"
-        "}\n",
-        "shared", "");
+    cl_kernel kernel =
+        build_kernel("kernel void shared(global int *whole, global uchar *part, global int *same,\n"
+                     "                   global const int *hidden, global const int *host) {\n"
+                     "    whole[128] = hidden[1] + host[2];\n"
+                     "    part[4] = part[0];\n"
+                     "    same[0] = same[129];\n"
+                     "}\n",
+                     "shared", "");
     static _Alignas(4096) cl_int own[COUNT];
     cl_int status;
     cl_mem whole = counting(0);
@@ -153,7 +154,8 @@ static void sharing(void) {
 
 static void images(void) {
     cl_kernel kernel = build_kernel(
-        "kernel void enlarge(read_only image2d_t in, sampler_t sampler, write_only image2d_t out) {\n"
+        "kernel void enlarge(read_only image2d_t in, sampler_t sampler, write_only image2d_t out) "
+        "{\n"
         "    int2 at = (int2)(get_global_id(0), get_global_id(1));\n"
         "    write_imagef(out, at, read_imagef(in, sampler, (convert_float2(at) + 0.5f) / 4));\n"
         "}\n",

@@ -106,8 +106,8 @@ void files_open(lua_State *L) {
                                          {"stat", file_status},
                                          {"list_directory", list_directory},
                                          {"make_directory", make_directory},
-{"make_private_directory", make_private_directory},
-{"change_directory", change_directory},
+                                         {"make_private_directory", make_private_directory},
+                                         {"change_directory", change_directory},
                                          {"real_path", real_path},
                                          {"touch", touch},
                                          {0}};

@@ -37,7 +37,8 @@ Mapping *spool_map(const char *path) {
     if (file < 0) return NULL;
     size_t size = (size_t)max64(lseek(file, 0, SEEK_END), 0);
     Mapping *mapping = malloc(sizeof *mapping);
-    void *bytes = mapping ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
+    void *bytes =
+        mapping ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0) : MAP_FAILED;
     close(file);
     if (bytes == MAP_FAILED) {
         free(mapping);

@@ -83,9 +83,9 @@ static void follow(Capture *capture, cl_event event) {
 static cl_int copy(Capture *capture, const Memory *memory, size_t position) {
     cl_event event;
     const Launch *next = &capture->next;
-    cl_int status = memory_read(next->queue, capture->context, memory,
-                                capture->file->bytes + position, next->wait_count, next->waits,
-                                &event);
+    cl_int status =
+        memory_read(next->queue, capture->context, memory, capture->file->bytes + position,
+                    next->wait_count, next->waits, &event);
     if (status == CL_SUCCESS) follow(capture, event);
     return status;
 }
@@ -168,8 +168,8 @@ static cl_int CL_API_CALL enqueue_range(cl_command_queue queue, cl_kernel kernel
                                         const size_t *range, const size_t *group,
                                         cl_uint wait_count, const cl_event *waits,
                                         cl_event *event) {
-    return record(
-        &(Launch){queue, kernel, false, dimensions, offset, range, group, wait_count, waits, event});
+    return record(&(Launch){queue, kernel, false, dimensions, offset, range, group, wait_count,
+                            waits, event});
 }
 
 static cl_int CL_API_CALL enqueue_task(cl_command_queue queue, cl_kernel kernel, cl_uint wait_count,

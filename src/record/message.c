@@ -53,8 +53,8 @@ void message_sizes(Message *message, const char *key, const size_t *sizes, size_
 
 bool message_send(Message *message) {
     fputc('}', message->text);
-    bool is_answered = fclose(message->text) == 0 && spool_ask(message->bytes, message->size,
-                                                               message->answer, PATH_MAX);
+    bool is_answered = fclose(message->text) == 0 &&
+                       spool_ask(message->bytes, message->size, message->answer, PATH_MAX);
     free(message->bytes);
     return is_answered;
 }

@@ -42,7 +42,9 @@ local function parse(arguments)
   parser:option("-o --output", "Where the specs go.", "spec/recorded"):argname "FOLDER"
   parser:option("--kernel", "Record only this kernel."):count("*"):argname "NAME"
   parser:option("--launches", "How many of each kernel and build.", "1", count):argname "N"
-  parser:option("--max-size", "The most that a launch's arguments may have.", "256", positive):argname "MIB"
+  parser
+    :option("--max-size", "The most that a launch's arguments may have.", "256", positive)
+    :argname "MIB"
   parser:option("--source", "Use the kernel files in this folder."):count("*"):argname "FOLDER"
   parser:flag("--allow-findings", "Accept what the sanitizer finds now, so that the specs pass.")
   return parser:parse(arguments)

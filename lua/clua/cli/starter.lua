@@ -69,7 +69,11 @@ local function try_guesses(program, name, folder, report)
     launch.add(lines, script, 0)
     local has_run, problem = pcall(jobs.evaluate, lines, folder, program)
     if has_run then
-      return report { script = script, is_clean = true, problem = guess.side == 1 and first.problem or nil }
+      return report {
+        script = script,
+        is_clean = true,
+        problem = guess.side == 1 and first.problem or nil,
+      }
     end
     first = first or { script = script, problem = jobs.reason_of(problem) }
   end
@@ -84,7 +88,8 @@ local function add_spec(lines, name, outcome, folder)
   local problem = outcome.problem and outcome.problem:gsub((folder .. "/"):gsub("%p", "%%%0"), "")
   lines[#lines + 1] = ""
   if problem then
-    local start = outcome.is_clean and "One item runs clean. On several, " or "With these arguments, "
+    local start = outcome.is_clean and "One item runs clean. On several, "
+      or "With these arguments, "
     text.add_comment(lines, start .. problem, 1)
   end
   text.add(lines, ("it(%s, function()"):format(text.string(name .. " runs clean")), 1)
@@ -117,7 +122,10 @@ local function spec_for(options, path, folder)
     report(is_built and built():kernels() or { problem = jobs.reason_of(problem) })
   end)[1]
   if not listed[1] then
-    error(listed.problem or listed.mishap and "building it " .. listed.mishap or "it has no kernel", 0)
+    error(
+      listed.problem or listed.mishap and "building it " .. listed.mishap or "it has no kernel",
+      0
+    )
   end
   local outcomes = jobs.run(#listed, function(index, report)
     require("clua.sanitizer.tally").start()
@@ -126,7 +134,8 @@ local function spec_for(options, path, folder)
       report { problem = jobs.reason_of(problem) }
     end
   end)
-  local lines = { text.PRELUDE, ("describe(%s, function()"):format(text.string(files.name_of(path))) }
+  local lines =
+    { text.PRELUDE, ("describe(%s, function()"):format(text.string(files.name_of(path))) }
   text.add(lines, text.around("local program = ", phrase), 1)
   for index, name in ipairs(listed) do
     add_spec(lines, name, outcomes[index], folder)

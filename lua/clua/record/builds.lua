@@ -8,14 +8,14 @@ local tokens = require "clua.program.tokens"
 local builds = {}
 
 --- A part of a source. `path` is the project's file with this text.
----@alias clua.Piece { text: string, name: string?, path: string? }
+---@alias clua.RecordedPiece { text: string, name: string?, path: string? }
 
 --- What was compiled in one call. `reach.sources` has a file for each piece.
----@alias clua.Unit { pieces: clua.Piece[], reach: clua.Reach }
+---@alias clua.RecordedUnit { pieces: clua.RecordedPiece[], reach: clua.Reach }
 
 ---@class clua.RecordedBuild
 ---@field key string the same for equal builds
----@field units clua.Unit[]
+---@field units clua.RecordedUnit[]
 ---@field problem? string why its kernels cannot be recorded
 
 ---@param problem string
@@ -26,7 +26,7 @@ end
 
 builds.BINARY = unusable "its program came from a binary, perhaps out of the app's own cache"
 
----@param pieces clua.Piece[]
+---@param pieces clua.RecordedPiece[]
 ---@param own_files clua.ProjectFile[]
 ---@param text string
 ---@param name? string
@@ -48,7 +48,7 @@ end
 --- saved file has the numbers of the original.
 ---@param source string
 ---@param own_files clua.ProjectFile[]
----@return clua.Piece[]
+---@return clua.RecordedPiece[]
 local function cut(source, own_files)
   local pieces, start, name = {}, 1, nil
   for _, directive in ipairs(tokens.outline(source)) do

@@ -15,10 +15,8 @@ local NAME = "[%w_]+%-" .. ("%x"):rep(DIGITS) .. "%.npy"
 ---@param array clua.Array
 ---@return string
 function data.store(folder, label, array)
-  local header = require("clua.npy.header").write(
-    require("clua.npy.dtypes").describe(array.type),
-    array.shape
-  )
+  local header =
+    require("clua.npy.header").write(require("clua.npy.dtypes").describe(array.type), array.shape)
   local bytes = array:bytes()
   local ending = "-" .. core.hash(header .. core.hash(bytes)):sub(1, DIGITS) .. ".npy"
   local name = label:sub(1, 40) .. ending

@@ -1,5 +1,6 @@
 --- Arguments for a kernel of which only the signature is known, as the statements of a spec.
 local cases = require "clua.testing.cases"
+local check = require "clua.check"
 local core = require "clua.core"
 local dtypes = require "clua.npy.dtypes"
 local launch = require "clua.record.launch"
@@ -53,14 +54,15 @@ local function value_for(parameter, guess, range, count)
     local struct = parameter.type --[[@as clua.Struct]]
     return struct.fields[1] and "{ partial = true }" or ('("\\0"):rep(%d)'):format(struct.size)
   end
-  local side, lane = cases.SIDE_NAMES[parameter.name], tostring(guess.integer)
+  local name, lane = check.lower(parameter.name), tostring(guess.integer)
+  local side = cases.SIDE_NAMES[name]
   if info.kind == "float" then
     lane = "1.0"
   elseif parameter.is_enum then
     lane = "0"
   elseif side then
     lane = tostring(range[side == "width" and 1 or side == "height" and 2 or 3] or 1)
-  elseif cases.SIZE_NAMES[parameter.name] and guess.integer > 0 then
+  elseif cases.SIZE_NAMES[name] and guess.integer > 0 then
     lane = tostring(math.min(#range > 1 and guess.room == 1 and guess.side or count, 127))
   end
   return info.lanes == 1 and lane or ("{ %s }"):format(lane:rep(info.lanes, ", "))
@@ -83,7 +85,7 @@ end
 
 ---@param kernel clua.Kernel
 ---@param guess clua.Guess
----@return { variables: clua.Variable[], call: clua.Phrase, output: string? }
+---@return { variables: clua.SpecVariable[], call: clua.Phrase, output: string? }
 function guesses.script(kernel, guess)
   local required, range, count = kernel.compile_work_group_size, {}, 1
   local has_group = required[1] > 0
@@ -92,7 +94,9 @@ function guesses.script(kernel, guess)
     count = count * range[axis]
   end
   local name_for, variables, output = text.namer(), {}, nil
-  local arguments = { launch.range(range, not has_group and count <= 64 and range or nil) }
+  -- Every device has room for 32 items in a group.
+  local group = { range[1], range[2] and math.min(range[2], 4), range[3] and 1 }
+  local arguments = { launch.range(range, not has_group and group or nil) }
   for position, parameter in ipairs(kernel.parameters) do
     local name, value = name_for(parameter.name), "cl.sampler()" ---@type string, clua.Phrase
     if parameter.kind == "value" then
@@ -101,9 +105,11 @@ function guesses.script(kernel, guess)
       value = image_for(parameter, range)
     elseif parameter.kind == "local" then
       local length = math.min(count * guess.room, 8192 // dtypes.size_of(parameter.type or "uchar"))
-      value = text.call("cl.local_memory", { tostring(length), not parameter.type and '"uchar"' or nil })
+      value =
+        text.call("cl.local_memory", { tostring(length), not parameter.type and '"uchar"' or nil })
     elseif parameter.kind == "pointer" then
-      local info, size = core.type_info(parameter.type or "uchar"), dtypes.size_of(parameter.type or "uchar")
+      local info, size =
+        core.type_info(parameter.type or "uchar"), dtypes.size_of(parameter.type or "uchar")
       local is_filled = not parameter.writes and info and info.lanes == 1 and info.kind == "float"
       local most = math.max(1, (parameter.space == "constant" and 1 << 14 or 1 << 24) // size)
       value = text.call(
@@ -114,7 +120,11 @@ function guesses.script(kernel, guess)
     variables[position], arguments[position + 1] = { name = name, value = value }, name
     output = parameter.writes and (parameter.name:find "out" and name or output or name) or output
   end
-  return { variables = variables, call = text.call(text.kernel(kernel.name), arguments), output = output }
+  return {
+    variables = variables,
+    call = text.call(text.kernel(kernel.name), arguments),
+    output = output,
+  }
 end
 
 return guesses

@@ -22,7 +22,7 @@ end
 --- The captures whose spec may be written.
 ---@param session clua.Session
 ---@param folder string
----@return clua.Capture[]
+---@return clua.CapturedLaunch[]
 local function choose(session, folder)
   local chosen = {}
   for _, capture in ipairs(session.captures) do
@@ -39,7 +39,7 @@ end
 
 --- Each kernel's launches by build, in the order of their first launch.
 ---@param session clua.Session
----@param captures clua.Capture[]
+---@param captures clua.CapturedLaunch[]
 ---@param drafts clua.Draft[]
 ---@param descriptions table<clua.RecordedBuild, clua.Phrase[]>
 ---@return { name: string, device: string, [integer]: clua.Series }[]
@@ -48,7 +48,7 @@ local function gather(session, captures, drafts, descriptions)
   for index, capture in ipairs(captures) do
     local draft, name = drafts[index], capture.name
     if not draft.script then
-      session:leave_out(name, draft.left_out or "building it " .. draft.mishap)
+      session:leave_out(name, draft.problem or ("building it " .. draft.mishap))
     else
       if not by_name[name] then
         by_name[name] = { name = name, device = capture.device }

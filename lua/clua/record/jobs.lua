@@ -9,10 +9,10 @@ local SECONDS_TO_REPORT = 120
 
 --- `report` tells the caller what holds so far, in case nothing more comes. A job returns true if it
 --- has left the device in doubt.
----@alias clua.Job fun(index: integer, report: fun(outcome: table)): boolean?
+---@alias clua.RiskyJob fun(index: integer, report: fun(outcome: table)): boolean?
 
 ---@param channel clua.Channel
----@param job clua.Job
+---@param job clua.RiskyJob
 ---@param first integer
 ---@param count integer
 local function work(channel, job, first, count)
@@ -52,7 +52,7 @@ local MISHAPS =
 
 --- Each job's last outcome. If the job did not return, its `mishap` says what it did.
 ---@param count integer
----@param job clua.Job
+---@param job clua.RiskyJob
 ---@return table[]
 function jobs.run(count, job)
   local outcomes, index = {}, 1

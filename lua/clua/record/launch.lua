@@ -2,14 +2,16 @@
 local core = require "clua.core"
 local dtypes = require "clua.npy.dtypes"
 local memories = require "clua.record.memories"
+local programs = require "clua.program"
 local text = require "clua.record.text"
+local tokens = require "clua.program.tokens"
 
 local launch = {}
 
----@class clua.Script
----@field variables clua.Variable[]
+---@class clua.SpecScript
+---@field variables clua.SpecVariable[]
 ---@field call clua.Phrase
----@field outputs clua.Output[]
+---@field outputs clua.SpecOutput[]
 ---@field has_results boolean false if the app ended before the launch did
 
 ---@param sizes integer[]
@@ -87,11 +89,37 @@ local function plain_argument(kernel, parameter, argument)
   error(("its argument %s is an object that clua cannot copy"):format(parameter.name), 0)
 end
 
+--- Whether a word of the program starts in one of these ways.
+---@param program clua.Program
+---@param ... string
+---@return boolean
+function launch.mentions(program, ...)
+  local sources = programs.sources_of(program)
+  for spelling in tokens.each(table.concat(sources.units) .. table.concat(sources.headers)) do
+    for _, start in ipairs { ... } do
+      if spelling:sub(1, #start) == start then
+        return true
+      end
+    end
+  end
+  return false
+end
+
+--- Whether the program lets the driver trade accuracy for speed.
+---@param program clua.Program
+---@return boolean
+local function is_approximate(program)
+  local options = programs.sources_of(program).options
+  return options:find "%-cl%-fast%-relaxed%-math" ~= nil
+    or options:find "%-cl%-unsafe%-math" ~= nil
+    or launch.mentions(program, "native_", "half_", "fast_")
+end
+
 --- Stores the launch's data in the folder.
----@param capture clua.Capture
+---@param capture clua.CapturedLaunch
 ---@param kernel clua.Kernel
 ---@param folder string
----@return clua.Script
+---@return clua.SpecScript
 function launch.script(capture, kernel, folder)
   local file <close> = assert(io.open(capture.path, "rb"))
   local function read(position, size)
@@ -110,6 +138,7 @@ function launch.script(capture, kernel, folder)
     folder = folder,
     read = read,
     has_results = has_results == 1,
+    is_approximate = is_approximate(kernel.program),
     name_for = text.namer(),
     outputs = {},
   }
@@ -118,7 +147,7 @@ function launch.script(capture, kernel, folder)
   for position, parameter in ipairs(kernel.parameters) do
     local argument, name = capture.arguments[position], scene.name_for(parameter.name)
     local is_memory = argument.memory and (parameter.kind == "pointer" or parameter.kind == "image")
-    local key = is_memory and ("%d %s %p"):format(argument.memory, parameter.type, parameter.type)
+    local key = ("%s %s %p"):format(argument.memory, parameter.type, parameter.type)
     arguments[position + 1] = name
     if not is_memory then
       plain[position] = { { name = name, value = plain_argument(kernel, parameter, argument) } }
@@ -146,7 +175,7 @@ end
 
 --- Appends the statements that make the arguments and launch the kernel.
 ---@param lines string[]
----@param script { variables: clua.Variable[], call: clua.Phrase }
+---@param script { variables: clua.SpecVariable[], call: clua.Phrase }
 ---@param depth integer
 function launch.add(lines, script, depth)
   for _, variable in ipairs(script.variables) do

@@ -7,14 +7,14 @@ local text = require "clua.record.text"
 local memories = {}
 
 --- A local of a spec.
----@class clua.Variable
+---@class clua.SpecVariable
 ---@field name string
 ---@field value clua.Phrase
 ---@field blank? clua.Phrase the same memory with nothing written, if the kernel may not need the value
 ---@field has_changed? boolean in the launch
 
 --- Memory that the kernel can write.
----@class clua.Output
+---@class clua.SpecOutput
 ---@field name string
 ---@field actual string
 ---@field expected string
@@ -23,7 +23,7 @@ local memories = {}
 ---@field tolerance clua.Tolerance
 
 --- One way in which the parameters see a memory.
----@class clua.Use
+---@class clua.MemoryUse
 ---@field memory clua.CapturedMemory
 ---@field position integer of the first such parameter
 ---@field name string
@@ -35,21 +35,25 @@ local memories = {}
 ---@field folder string
 ---@field read fun(position: integer, size: integer): string
 ---@field has_results boolean
+---@field is_approximate boolean its floats are only as exact as halves
 ---@field name_for fun(wanted: string): string
----@field outputs clua.Output[]
+---@field outputs clua.SpecOutput[]
 
 --- How memory lies in a file. The parameter sees it as `view`, where that is given.
----@alias clua.Storage { type: string|clua.Struct, size: integer, lanes: integer?, view: string? }
+---@alias clua.StoredForm { type: string|clua.Struct, size: integer, lanes: integer?, view: string? }
 
 local RELATIVE_ERRORS = { half = 2e-3, float = 1e-4, double = 1e-10 }
 local MOST_SAMPLES = 999
 
 --- Leaves room for another driver's rounding. Near zero that goes by the median size of the values, as
 --- the largest may be a sentinel.
+---@param scene clua.Scene
 ---@param array clua.Array
 ---@return clua.Tolerance
-local function tolerance_for(array)
-  local rtol, flat, sizes = RELATIVE_ERRORS[array.type], array:reshape { array.size }, {}
+local function tolerance_for(scene, array)
+  local rtol =
+    RELATIVE_ERRORS[scene.is_approximate and array.type == "float" and "half" or array.type]
+  local flat, sizes = array:reshape { array.size }, {}
   for index = 1, rtol and #flat or 0, #flat // MOST_SAMPLES | 1 do
     local size = math.abs(flat[index])
     if size > 0 and size < math.huge then
@@ -63,7 +67,7 @@ end
 
 ---@param kernel clua.Kernel
 ---@param position integer
----@return clua.Storage
+---@return clua.StoredForm
 local function storage_for(kernel, position)
   local element = kernel.parameters[position].type or "uchar"
   local info = core.type_info(element)
@@ -88,16 +92,17 @@ end
 --- A buffer that ends inside an element is filled up with zeros.
 ---@param scene clua.Scene
 ---@param bytes string
----@param storage clua.Storage
+---@param storage clua.StoredForm
 ---@return clua.Array
 local function array_of(scene, bytes, storage)
-  local flat = scene.kernel.context:frombytes(bytes .. ("\0"):rep(-#bytes % storage.size), storage.type)
+  local flat =
+    scene.kernel.context:frombytes(bytes .. ("\0"):rep(-#bytes % storage.size), storage.type)
   return storage.lanes and flat:reshape { -1, storage.lanes } or flat
 end
 
 ---@param scene clua.Scene
----@param use clua.Use
----@param storage clua.Storage
+---@param use clua.MemoryUse
+---@param storage clua.StoredForm
 local function add_buffer_output(scene, use, storage)
   if not (use.writes and scene.has_results) then
     return
@@ -110,15 +115,15 @@ local function add_buffer_output(scene, use, storage)
     actual = use.name .. (is_opaque and ':view "uchar"' or ""),
     expected = data.store(scene.folder, use.name, expected) .. seen,
     is_plain = seen == "",
-    tolerance = tolerance_for(expected),
+    tolerance = tolerance_for(scene, expected),
   })
 end
 
 ---@param scene clua.Scene
 ---@param name string
 ---@param bytes string
----@param storage clua.Storage
----@return clua.Variable
+---@param storage clua.StoredForm
+---@return clua.SpecVariable
 local function buffer_variable(scene, name, bytes, storage)
   local count = (#bytes + storage.size - 1) // storage.size
   local form = {
@@ -135,8 +140,8 @@ end
 
 --- Parameters that see overlapping bytes in different ways get views of one array.
 ---@param scene clua.Scene
----@param uses clua.Use[] by their offset
----@return clua.Variable[]
+---@param uses clua.MemoryUse[] by their offset
+---@return clua.SpecVariable[]
 local function shared_buffers(scene, uses)
   local start, bytes, storages = uses[1].memory.offset, "", {}
   local scalar = storage_for(scene.kernel, uses[1].position).type
@@ -166,8 +171,8 @@ local function shared_buffers(scene, uses)
 end
 
 ---@param scene clua.Scene
----@param use clua.Use
----@return clua.Variable
+---@param use clua.MemoryUse
+---@return clua.SpecVariable
 local function image_variable(scene, use)
   local image, context = assert(use.memory.image), scene.kernel.context
   local format, kind = core.name_image(image.kind, image.order, image.channel_type)
@@ -194,7 +199,8 @@ local function image_variable(scene, use)
     return context:frombytes(scene.read(position, use.memory.size), format.type):reshape(shape)
   end
 
-  local blank = text.around("cl.image ", text.list(table.move(options, 1, #options, #sizes + 1, sizes)))
+  local blank =
+    text.around("cl.image ", text.list(table.move(options, 1, #options, #sizes + 1, sizes)))
   if use.writes and scene.has_results then
     local expected = pixels(use.memory.after)
     table.insert(scene.outputs, {
@@ -203,16 +209,21 @@ local function image_variable(scene, use)
       expected = data.store(scene.folder, use.name, expected),
       is_image = true,
       is_plain = true,
-      tolerance = format.channel_type:find "norm" and { atol = 1 } or tolerance_for(expected),
+      tolerance = format.channel_type:find "norm" and { atol = 1 }
+        or tolerance_for(scene, expected),
     })
   end
   local stored = data.store(scene.folder, use.name, pixels(use.memory.before))
-  return { name = use.name, value = text.call("cl.image", { stored, text.list(options) }), blank = blank }
+  return {
+    name = use.name,
+    value = text.call("cl.image", { stored, text.list(options) }),
+    blank = blank,
+  }
 end
 
 --- The uses of each image, and of each run of bytes that overlap.
----@param uses clua.Use[]
----@return clua.Use[][]
+---@param uses clua.MemoryUse[]
+---@return clua.MemoryUse[][]
 local function clusters_of(uses)
   table.sort(uses, function(a, b)
     local first, second = a.memory, b.memory
@@ -234,26 +245,30 @@ local function clusters_of(uses)
   return clusters
 end
 
+---@param cluster clua.MemoryUse[]
+---@return integer
+local function first_position(cluster)
+  local first = math.maxinteger
+  for _, use in ipairs(cluster) do
+    first = math.min(first, use.position)
+  end
+  return first
+end
+
 --- The variables that stand before each parameter's position. It adds to the scene's outputs.
 ---@param scene clua.Scene
----@param uses clua.Use[]
----@return table<integer, clua.Variable[]>
+---@param uses clua.MemoryUse[]
+---@return table<integer, clua.SpecVariable[]>
 function memories.declare(scene, uses)
   local declared, clusters = {}, clusters_of(uses)
-  for _, cluster in ipairs(clusters) do
-    cluster.first = math.maxinteger
-    for _, use in ipairs(cluster) do
-      cluster.first = math.min(cluster.first, use.position)
-    end
-  end
   table.sort(clusters, function(a, b)
-    return a.first < b.first
+    return first_position(a) < first_position(b)
   end)
   for _, cluster in ipairs(clusters) do
     local use, variable = cluster[1], nil
     local before = scene.read(use.memory.before, use.memory.size)
     if #cluster > 1 then
-      declared[cluster.first] = shared_buffers(scene, cluster)
+      declared[first_position(cluster)] = shared_buffers(scene, cluster)
     elseif use.memory.image then
       variable = image_variable(scene, use)
     else
@@ -264,7 +279,7 @@ function memories.declare(scene, uses)
     if variable then
       variable.blank = use.writes and variable.blank or nil
       variable.has_changed = before ~= scene.read(use.memory.after, use.memory.size)
-      declared[cluster.first] = { variable }
+      declared[first_position(cluster)] = { variable }
     end
   end
   return declared

@@ -4,19 +4,16 @@ local contexts = require "clua.context"
 local core = require "clua.core"
 local jobs = require "clua.record.jobs"
 local launch = require "clua.record.launch"
-local programs = require "clua.program"
 local sanitizer = require "clua.sanitizer"
 local stability = require "clua.record.stability"
 local text = require "clua.record.text"
-local tokens = require "clua.program.tokens"
 
 local replay = {}
 
 --- What is known of a launch so far.
 ---@class clua.Draft
----@field left_out? string the reason why there is no spec
----@field script clua.Script
----@field checks clua.Check[]
+---@field script clua.SpecScript nil if the problem came before there was one
+---@field checks clua.SpecCheck[]
 ---@field allow clua.Allowance[] what would accept the sanitizer's findings
 ---@field findings? string
 ---@field problem? string why it does not run
@@ -24,7 +21,7 @@ local replay = {}
 ---@field mishap? string from clua.record.jobs
 
 ---@class clua.Replay
----@field capture clua.Capture
+---@field capture clua.CapturedLaunch
 ---@field description clua.Phrase[]
 ---@field folder string
 ---@field program clua.Program
@@ -121,15 +118,10 @@ end
 --- Why an output may differ.
 ---@return string
 function Replay:cause()
-  local sources = programs.sources_of(self.program)
-  local source = table.concat(sources.units) .. table.concat(sources.headers)
   if self.draft.findings then
     return "as the sanitizer's findings would explain"
-  end
-  for spelling in tokens.each(source) do
-    if spelling:find "^atom_" or spelling:find "^atomic_" then
-      return "probably because atomics have no fixed order"
-    end
+  elseif launch.mentions(self.program, "atom_", "atomic_") then
+    return "probably because atomics have no fixed order"
   end
   return self.program.context.device.name == self.capture.device
       and "though the sanitizer finds no fault"
@@ -141,7 +133,7 @@ function Replay:observe()
   local all, start = {}, nil
   for index, output in ipairs(self.draft.script.outputs) do
     local expected = jobs.evaluate({ "return " .. output.expected }, self.folder, self.program)
-    all[index] = { output = output, expected = expected, runs = 0, misses = 0 }
+    all[index] = { output = output, expected = expected, misses = 0 }
   end
   for run = 1, MOST_RUNS do
     local has_run, outputs = self:run(false)
@@ -176,7 +168,8 @@ function Replay:blank_outputs(all)
       variable.value = variable.blank
       local agrees, outputs = self:run(true)
       for index, seen in ipairs(all) do
-        agrees = agrees and not compare.difference(seen.expected, outputs[index], seen.output.tolerance)
+        agrees = agrees
+          and not compare.difference(seen.expected, outputs[index], seen.output.tolerance)
       end
       variable.value = agrees and variable.blank or value
     end
@@ -190,7 +183,7 @@ function Replay:try(report)
   self:build()
   draft.script = launch.script(self.capture, self.program:kernel(self.capture.name), self.folder)
   for index, output in ipairs(draft.script.outputs) do
-    draft.checks[index] = stability.check_for({ output = output, misses = 0 }, "", self.folder)
+    draft.checks[index] = stability.whole(output)
   end
   report(draft)
   self:sanitize()
@@ -209,7 +202,7 @@ function Replay:try(report)
 end
 
 --- A job for clua.record.jobs.
----@param capture clua.Capture
+---@param capture clua.CapturedLaunch
 ---@param description clua.Phrase[]
 ---@param folder string
 ---@param report fun(draft: clua.Draft)
@@ -221,7 +214,7 @@ function replay.run(capture, description, folder, report)
   if type(problem) == "table" then
     error(problem.fatal, 0)
   elseif not is_done then
-    draft[draft.script and "problem" or "left_out"] = jobs.reason_of(problem)
+    draft.problem = jobs.reason_of(problem)
     report(draft)
   end
   collectgarbage()

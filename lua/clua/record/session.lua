@@ -21,7 +21,7 @@ local literal = require "clua.literal"
 ---@field image? { kind: integer, order: integer, channel_type: integer, sides: integer[] }
 
 --- A launch as src/record/launches.c describes it.
----@class clua.Capture
+---@class clua.CapturedLaunch
 ---@field name string
 ---@field build clua.RecordedBuild
 ---@field device string
@@ -42,8 +42,8 @@ local literal = require "clua.literal"
 ---@field builds clua.RecordedBuild[]
 ---@field numbers table<string, integer> of the builds, by key
 ---@field counts table<string, table> by build and kernel
----@field captures clua.Capture[]
----@field by_path table<string, clua.Capture>
+---@field captures clua.CapturedLaunch[]
+---@field by_path table<string, clua.CapturedLaunch>
 ---@field launched table<string, true>
 ---@field left_out table<string, table<string, true>> the reasons, by kernel
 ---@field failure? string
@@ -107,14 +107,14 @@ end
 ---@return string? problem
 local function reserve(path, size)
   local piece = math.max(MIB, size // 1024)
-  local pieces, zeros = { ("\0"):rep(size % piece) }, size >= piece and ("\0"):rep(piece)
+  local pieces, zeros = { ("\0"):rep(size % piece) }, ("\0"):rep(math.min(piece, size))
   for index = 1, size // piece do
     pieces[index + 1] = zeros
   end
   return files.replace(path, table.unpack(pieces))
 end
 
----@param capture clua.Capture
+---@param capture clua.CapturedLaunch
 ---@return string? reason to leave it out
 function Session:objection_to(capture)
   local bytes = 0
@@ -131,18 +131,19 @@ function Session:objection_to(capture)
   end
 end
 
----@type table<string, fun(self: clua.Session, message: any): string?>
-local ANSWERS = {}
-
-function ANSWERS:hello()
+function Session:on_hello()
   self.is_loaded = true
 end
 
-function ANSWERS:build(message)
+---@param message table
+---@return string
+function Session:on_build(message)
   return self:number_of(builds.compiled(message, self.options.own_files))
 end
 
-function ANSWERS:link(message)
+---@param message table
+---@return string
+function Session:on_link(message)
   local inputs = {}
   for index, number in ipairs(message.inputs) do
     inputs[index] = self.builds[number] or builds.BINARY
@@ -150,7 +151,9 @@ function ANSWERS:link(message)
   return self:number_of(builds.linked(inputs))
 end
 
-function ANSWERS:launch(capture)
+---@param capture table
+---@return string
+function Session:on_launch(capture)
   local name, wanted, key = capture.name, self.options.kernels, capture.build .. " " .. capture.name
   self.launched[name] = true
   self.counts[key] = self.counts[key] or { kept = 0, passed = 0 }
@@ -181,13 +184,15 @@ function ANSWERS:launch(capture)
   return (capture.count.kept < self.options.launches and MORE or ENOUGH) .. capture.path
 end
 
-function ANSWERS:refused(message)
+---@param message table
+function Session:on_refused(message)
   local capture = self.by_path[message.path]
   capture.is_dropped, capture.count.kept = true, capture.count.kept - 1
   os.remove(capture.path)
 end
 
-function ANSWERS:uncopied(message)
+---@param message table
+function Session:on_uncopied(message)
   local capture = self.by_path[message.path]
   capture.is_dropped = true
   self:leave_out(capture.name, "its memory cannot be copied: " .. core.status_name(message.status))
@@ -203,7 +208,7 @@ function Session:answer(socket)
   until not piece
   local message = literal.read(table.concat(pieces))
   if message then
-    local is_answered, answer = pcall(ANSWERS[message.kind], self, message)
+    local is_answered, answer = pcall(self["on_" .. message.kind], self, message)
     if is_answered then
       core.send(socket, answer or "0")
     else

@@ -10,7 +10,7 @@ local sources = {}
 --- While it is laid out, a build's folder has this name. Any other is as far from the project's files.
 local UNNAMED = "\0"
 
----@class clua.Layout
+---@class clua.SourceLayout
 ---@field home string the real path of the build's folder
 ---@field own_files clua.ProjectFile[]
 ---@field paths table<string, string> of the headers, by their identity and text
@@ -18,7 +18,7 @@ local UNNAMED = "\0"
 ---@field include string[]
 ---@field first_name? string
 
----@param layout clua.Layout
+---@param layout clua.SourceLayout
 ---@param wanted string a path under the build's folder
 ---@return string path
 local function claim(layout, wanted)
@@ -44,7 +44,7 @@ local function safe_name(written)
   return written
 end
 
----@param layout clua.Layout
+---@param layout clua.SourceLayout
 ---@param folder string
 local function add_include(layout, folder)
   for _, each in ipairs(layout.include) do
@@ -57,7 +57,7 @@ end
 
 local place_file
 
----@param layout clua.Layout
+---@param layout clua.SourceLayout
 ---@param choice clua.Choice
 ---@param from string the folder of the file that includes it
 ---@return string path
@@ -87,7 +87,7 @@ local function certain_answers(directive)
 end
 
 --- Places the headers of a file, and notes its text if it is not the project's.
----@param layout clua.Layout
+---@param layout clua.SourceLayout
 ---@param file clua.SourceFile
 ---@param path string
 function place_file(layout, file, path)
@@ -116,7 +116,7 @@ function place_file(layout, file, path)
 end
 
 --- A source with no name is called after its first kernel.
----@param piece clua.Piece
+---@param piece clua.RecordedPiece
 ---@return string
 local function name_of(piece)
   local is_kernel, previous = false, nil
@@ -129,8 +129,8 @@ local function name_of(piece)
   return text.file_name(piece.name or "source.cl")
 end
 
----@param layout clua.Layout
----@param unit clua.Unit
+---@param layout clua.SourceLayout
+---@param unit clua.RecordedUnit
 ---@return string[] paths in the order of compiling
 local function place_unit(layout, unit)
   local paths = {}
@@ -148,7 +148,7 @@ local function place_unit(layout, unit)
 end
 
 --- One file that stands for a unit of a linked program.
----@param layout clua.Layout
+---@param layout clua.SourceLayout
 ---@param paths string[]
 ---@param macros string
 ---@return string path
@@ -163,7 +163,7 @@ local function wrap(layout, paths, macros)
 end
 
 --- A program has one set of options, so units that differ in theirs define their macros in files.
----@param units clua.Unit[]
+---@param units clua.RecordedUnit[]
 ---@return string options
 ---@return boolean has_macros
 local function common_options(units)
@@ -183,7 +183,7 @@ local function common_options(units)
 end
 
 ---@param folder string
----@param layout clua.Layout
+---@param layout clua.SourceLayout
 ---@return boolean
 local function holds(folder, layout)
   for path, contents in pairs(layout.saved) do
@@ -196,7 +196,7 @@ local function holds(folder, layout)
 end
 
 --- The first folder that is free, or that already holds these very files. So no edit is lost.
----@param layout clua.Layout
+---@param layout clua.SourceLayout
 ---@return string name
 local function write_files(layout)
   local stem, parent = layout.first_name:match "^(.[^.]*)", files.folder_of(layout.home)

@@ -45,17 +45,20 @@ function specs.remarks(draft)
   return remarks
 end
 
----@param check clua.Check
+---@param check clua.SpecCheck
 ---@return clua.Phrase
 local function assertion(check)
   local limits = {}
   for _, name in ipairs { "rtol", "atol" } do
     if check.tolerance[name] then
-      local limit = ("%g"):format(check.tolerance[name]):gsub("^0%.000(%d)$", "%1e-4")
-      table.insert(limits, text.field(name, (limit:gsub("e%-0", "e-"))))
+      local limit = ("%.0e"):format(check.tolerance[name]):gsub("e%+00", ""):gsub("([+-])0", "%1")
+      table.insert(limits, text.field(name, limit))
     end
   end
-  return text.call("assert.all_close", { check.expected, check.actual, limits[1] and text.list(limits) })
+  return text.call(
+    "assert.all_close",
+    { check.expected, check.actual, limits[1] and text.list(limits) }
+  )
 end
 
 ---@param lines string[]
@@ -99,7 +102,11 @@ local function add_series(lines, series, accepts_findings)
   local allow = allowances_of(series.drafts)
   if allow[1] and not accepts_findings then
     local option = text.flat(replay.program({}, allow)):match "{ (.*) }"
-    text.add_comment(lines, "The findings below fail this spec. To accept them, add:\n  " .. option, 1)
+    text.add_comment(
+      lines,
+      "The findings below fail this spec. To accept them, add:\n  " .. option,
+      1
+    )
   end
   local program = replay.program(series.description, accepts_findings and allow or {})
   text.add(lines, text.around("local program = ", program), 1)

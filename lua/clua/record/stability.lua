@@ -6,9 +6,8 @@ local stability = {}
 
 --- The outputs of the replays.
 ---@class clua.Sightings
----@field output clua.Output
+---@field output clua.SpecOutput
 ---@field expected clua.Array
----@field runs integer
 ---@field misses integer the replays that differ from the recording
 ---@field first? clua.Array
 ---@field varies? boolean the replays differ from each other
@@ -16,7 +15,7 @@ local stability = {}
 ---@field misses_by_element? clua.Array
 
 --- `expected` and `actual` are nil if nothing can be compared.
----@alias clua.Check { expected: string?, actual: string?, tolerance: clua.Tolerance?, remark: string? }
+---@alias clua.SpecCheck { expected: string?, actual: string?, tolerance: clua.Tolerance?, remark: string? }
 
 ---@param expected clua.Array
 ---@param actual clua.Array
@@ -46,7 +45,7 @@ end
 function stability.note(seen, result)
   local output, expected = seen.output, seen.expected
   local actual = output.is_image and result:read() or result --[[@as clua.Array]]
-  seen.runs, seen.first = seen.runs + 1, seen.first or actual
+  seen.first = seen.first or actual
   if not compare.difference(expected, result, output.tolerance) then
     seen.varies = seen.varies or seen.misses > 0
     return
@@ -71,13 +70,18 @@ local function stable_elements(seen)
   return stable and stable:any() and not stable:all() and stable or nil
 end
 
+---@param output clua.SpecOutput
+---@return clua.SpecCheck
+function stability.whole(output)
+  return { expected = output.expected, actual = output.actual, tolerance = output.tolerance }
+end
+
 ---@param seen clua.Sightings
 ---@param cause string what may make it differ
 ---@param folder string
----@return clua.Check
+---@return clua.SpecCheck
 function stability.check_for(seen, cause, folder)
-  local output = seen.output
-  local check = { expected = output.expected, actual = output.actual, tolerance = output.tolerance }
+  local output, check = seen.output, stability.whole(seen.output)
   if seen.misses == 0 then
     return check
   end
@@ -89,7 +93,12 @@ function stability.check_for(seen, cause, folder)
     part = ("only %d of its %d elements are compared"):format(mask:sum(), mask.size)
     suffix = (":select(%s)"):format(data.store(folder, "stable", mask))
   end
-  local remark = ("%s differs %s, %s. So %s."):format(output.name, how, cause, part or "it is not compared")
+  local remark = ("%s differs %s, %s. So %s."):format(
+    output.name,
+    how,
+    cause,
+    part or "it is not compared"
+  )
   if not suffix then
     return { remark = remark }
   end

@@ -167,7 +167,7 @@ function text.namer()
     taken[name] = true
   end
   return function(wanted)
-    local name = wanted:gsub("[^A-Za-z0-9_]", "_"):gsub("^%f[%d%z]", "_")
+    local name = wanted:gsub("[^A-Za-z0-9_]", "_"):gsub("^%d", "_%0")
     while taken[name] or not text.is_name(name) do
       name = name .. "_"
     end

@@ -39,7 +39,13 @@ end
 local function load_or_write(context, program, request, allowed, variant)
   request.traits, request.counts = traits.of(context), coverage.is_on
   local parts = { "twin", request.name, variant, tostring(request.counts) }
-  for _, trait in ipairs { "is_cpu", "has_warps", "has_long_atomics", "runs_items_in_turn", "vectorizer_crashes" } do
+  for _, trait in ipairs {
+    "is_cpu",
+    "has_warps",
+    "has_long_atomics",
+    "runs_items_in_turn",
+    "vectorizer_crashes",
+  } do
     parts[#parts + 1] = tostring(request.traits[trait])
   end
   for _, each in ipairs(allowed) do

@@ -81,7 +81,7 @@ end
 ---@return boolean
 function cases.names_size(name, has_images)
   name = check.lower(name)
-  return SIZE_NAMES[name] or has_images and SIDE_NAMES[name] ~= nil
+  return cases.SIZE_NAMES[name] or has_images and cases.SIDE_NAMES[name] ~= nil
 end
 
 --- Refuses inputs that name no parameter, and parameters that nothing can be made for.
@@ -276,7 +276,8 @@ local function named_size(parameter, sample)
   if not (info and info.lanes == 1 and info.kind ~= "float") or parameter.is_enum then
     return nil
   end
-  return cases.SIZE_NAMES[name] and sample.size or sample.sides and sample.sides[cases.SIDE_NAMES[name]]
+  return cases.SIZE_NAMES[name] and sample.size
+    or sample.sides and sample.sides[cases.SIDE_NAMES[name]]
 end
 
 ---@param case clua.Case
