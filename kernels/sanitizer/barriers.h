@@ -51,21 +51,26 @@ CLUA__INLINE bool clua__has_parted(clua__self self) {
     return ((clua__words)self->work)[CLUA__WORK_STOP];
 }
 
-// A meeting is a count of barriers, a hash of the calls and rounds that led here, and a site, which
-// is 0 at the kernel's end. All items must come to the same one with the same count.
+// A meeting is a count of barriers, a hash of the calls and rounds that led here, and a site. At
+// the kernel's end the site is 0, and the last barrier's is in the place of the hash. All items
+// must come to the same meeting with the same count.
 CLUA__RARE void clua__arrive(global ulong *work, clua__words meeting, ulong mine, ulong item) {
     ulong seen = *meeting;
     for (ulong found; seen != mine; seen = found) {
         found = clua__swap(meeting, seen, mine, true);
         if (found == seen) break;
     }
-    if (seen == mine || seen >> 40 != mine >> 40 || !seen) return;
+    if (seen == mine || !seen) return;
     uint site = mine & 0xFFFFFF, other = seen & 0xFFFFFF;
-    clua__part(work, site ? site : other, CLUA__KIND_BARRIER, item, site ? other : 0);
+    if (!site && !other) // items in lockstep can pass a barrier without the rest, and end with them
+        clua__part(work, max(seen, mine) >> 24 & 0xFFFF, CLUA__KIND_BARRIER, item, 0);
+    else if (seen >> 40 == mine >> 40)
+        clua__part(work, site ? site : other, CLUA__KIND_BARRIER, item, site ? other : 0);
 }
 
 CLUA__INLINE void clua__meet(clua__self self, uint site, uint path) {
     ulong mine = (ulong)++self->barriers << 40 | (ulong)(path % 65521) << 24 | site;
+    self->last_barrier = site;
     if (CLUA__MAY_PART && self->slot[CLUA__SLOT_MEETING] != mine)
         clua__arrive(self->work, self->slot + CLUA__SLOT_MEETING, mine, self->item);
 }
@@ -98,7 +103,7 @@ CLUA__INLINE void clua__check_way(clua__self self, bool is_wished, uint site, ui
 }
 
 CLUA__INLINE void clua__end_group(clua__self self) {
-    clua__meet(self, 0, 0);
+    clua__meet(self, 0, self->last_barrier);
     if (max(self->local_stamp, self->global_stamp) >= -self->plan[CLUA__PLAN_EPOCH_STEP])
         self->work[CLUA__WORK_OUT_OF_EPOCHS] = 1;
     if (!CLUA__HAS_SLOTS) return;

@@ -30,7 +30,7 @@ typedef struct {
     ulong item;
     ulong global_stamp, local_stamp;
     ulong stored; // a bit for each cell that the item wrote, modulo 64
-    uint faults, barriers;
+    uint faults, barriers, last_barrier;
     bool has_acquired;
     uint reached[CLUA__POINT_WORDS + 1]; // a bit for each point that coverage counts
     clua__bounds result;                 // of the pointer that a function has just returned
@@ -84,7 +84,7 @@ CLUA__INLINE void clua__begin(clua__self self, clua__plan plan, global ulong *wo
                                              << CLUA__ITEM_SHIFT;
 #endif
     self->stored = 0;
-    self->faults = self->barriers = 0;
+    self->faults = self->barriers = self->last_barrier = 0;
     self->has_acquired = false;
 #pragma unroll
     for (uint i = 0; i < CLUA__POINT_WORDS; i++) self->reached[i] = 0;

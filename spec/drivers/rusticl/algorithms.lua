@@ -51,7 +51,6 @@ return {
       "a sort (CPU kernels) splits long rows into buckets",
       "a sort (CPU kernels) orders millions of elements, evenly spread or not",
       "a sort (CPU kernels) needs one spare copy, also for a view",
-      "under the sanitizer, a tour (CPU kernels) sorts",
     },
   },
   {
@@ -62,8 +61,6 @@ return {
       "random numbers (CPU kernels) are integers without bias",
       "random numbers (portable GPU kernels in small groups) are integers that reach both ends, and nothing else",
       "random numbers (portable GPU kernels in small groups) are integers without bias",
-      "under the sanitizer, a tour (CPU kernels) picks, places and counts",
-      "under the sanitizer, a tour (portable GPU kernels in small groups) picks, places and counts",
       "a tour (GPU kernels in groups of one) picks, places and counts",
       "the example k_means finds the sources of its points",
     },

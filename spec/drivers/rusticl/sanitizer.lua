@@ -11,4 +11,9 @@ end
 
 return {
   { reason = "no shared virtual memory", specs = shared_memory },
+  {
+    reason = "a struct argument crashes the process if a loop reads its array",
+    bug = "struct_argument",
+    specs = { "the sanitizer passes a kernel with a struct argument" },
+  },
 }
