@@ -21,11 +21,12 @@ local probe = {}
 
 local NEEDS_EXTENSION = { double = "cl_khr_fp64", half = "cl_khr_fp16" }
 
---- The host sees an atomic as the type that it holds. The other atomic types are typedefs of these.
+--- The host sees an atomic as the type that it holds. NVIDIA has a type of its own for the flag; the
+--- other atomic types are typedefs of these.
 local ATOMICS = [[
 #if __OPENCL_C_VERSION__ >= 200
 #define CLUA_ATOMIC(T) CLUA_IS(T, atomic_int, $int) | CLUA_IS(T, atomic_uint, $uint) | \
-  CLUA_IS(T, atomic_float, $float)
+  CLUA_IS(T, atomic_float, $float) | CLUA_IS(T, atomic_flag, $int)
 #else
 #define CLUA_ATOMIC(T) 0
 #endif
