@@ -124,3 +124,26 @@ kernel void next(global const int *in, global int *out) {
     project:passes(1)
   end)
 end)
+
+describe("a recorded kernel with atomics", function()
+  it("is compared only as far as the order of its items does not matter", function()
+    local project <close> = recording.project {
+      ["atomics.cl"] = [[
+        kernel void append(global int *n, global int *out) {
+            out[atomic_inc(n) - 1] = get_global_id(0);
+        }
+        kernel void first(global int *n, global int *out) {
+            if (atomic_inc(n) == 1) *out = get_global_id(0);
+        }
+        kernel void add(global int *sum, global int *out) {
+            atomic_add(sum, get_global_id(0));
+            out[get_global_id(0)] = get_group_id(0) * get_local_size(0) + get_local_id(0);
+        }]],
+    }
+    record_file(project, "atomics.cl", { POCL_MAX_PTHREAD_COUNT = "1" })
+    support.contains(project:spec "append", "out:reshape({ -1 }):sort()")
+    support.contains(project:spec "first", "-- out differs")
+    assert.is_nil(project:spec("add"):find "differs")
+    project:passes(3)
+  end)
+end)

@@ -35,6 +35,26 @@ local FEWEST_RUNS, MOST_RUNS, SECONDS_FOR_RUNS = 2, 10, 1
 --- Accepting one finding may bring out another.
 local MOST_ROUNDS = 8
 
+--- With these macros, the groups and the items of each swap places, as if they ran backwards.
+local BACKWARDS = {
+  ["get_global_id(d)"] = "(2 * get_global_offset(d) + get_global_size(d) - 1 - get_global_id(d))",
+  ["get_group_id(d)"] = "(get_num_groups(d) - 1 - get_group_id(d))",
+  ["get_local_id(d)"] = "(get_local_size(d) - 1 - get_local_id(d))",
+}
+
+--- The starts of the words by which an item may learn its true place in spite of those.
+local TELLS_PLACE = {
+  "get_global_linear_id",
+  "get_local_linear_id",
+  "get_sub_group",
+  "sub_group",
+  "intel_sub_group",
+  "work_group_broadcast",
+  "work_group_scan",
+  "asm",
+  "__asm",
+}
+
 --- The app's own device gives the fairest comparison.
 ---@param name string
 local function choose_device(name)
@@ -73,9 +93,10 @@ end
 
 --- Launches on fresh arguments, and gives the outputs.
 ---@param is_sanitized boolean
+---@param program? clua.Program in place of the spec's
 ---@return boolean
 ---@return any outputs or the error
-function Replay:run(is_sanitized)
+function Replay:run(is_sanitized, program)
   local lines, results = {}, {}
   launch.add(lines, self.draft.script, 0)
   for index, output in ipairs(self.draft.script.outputs) do
@@ -84,7 +105,7 @@ function Replay:run(is_sanitized)
   lines[#lines + 1] = "return " .. text.flat(text.list(results))
   core.checked(true)
   core.sanitizes(is_sanitized)
-  local has_run, outputs = pcall(jobs.evaluate, lines, self.folder, self.program)
+  local has_run, outputs = pcall(jobs.evaluate, lines, self.folder, program or self.program)
   core.checked(false)
   return has_run, has_run and outputs or jobs.reason_of(outputs)
 end
@@ -154,6 +175,50 @@ function Replay:observe()
   return all
 end
 
+--- Whether the order of the items may matter, and BACKWARDS would change nothing else.
+---@return boolean
+function Replay:is_worth_reversing()
+  local may_matter = launch.mentions(self.program, "atom_", "atomic_")
+  for _, each in ipairs(self.draft.allow) do
+    may_matter = may_matter or each.kind == "race"
+  end
+  for axis, side in ipairs(self.capture.group or {}) do
+    if side > 0 and self.capture.range[axis] % side ~= 0 then
+      return false
+    end
+  end
+  return may_matter and not launch.mentions(self.program, table.unpack(TELLS_PLACE))
+end
+
+--- A small launch on a busy CPU runs in the same order every time, which a later run need not keep.
+---@param all clua.Sightings[]
+function Replay:observe_backwards(all)
+  local defines, description = {}, { table.unpack(self.description) }
+  for name, value in pairs(BACKWARDS) do
+    table.insert(defines, text.field(name, text.string(value)))
+  end
+  table.insert(description, text.field("defines", text.list(defines)))
+  local source = "return " .. text.flat(replay.program(description, self.draft.allow))
+  local has_run, outputs = pcall(jobs.evaluate, { source }, self.folder)
+  if has_run then
+    has_run, outputs = self:run(false, outputs)
+  end
+  for index, seen in ipairs(has_run and all or {}) do
+    stability.note(seen, outputs[index])
+  end
+end
+
+---@param all clua.Sightings[]
+---@return boolean is_stable
+function Replay:choose_checks(all)
+  local is_stable = not self.draft.findings
+  for index, seen in ipairs(all) do
+    self.draft.checks[index] = stability.check_for(seen, self:cause(), self.folder)
+    is_stable = is_stable and seen.misses == 0
+  end
+  return is_stable
+end
+
 --- An output that starts as poison needs no file, and fails a kernel that stops writing it. Memory
 --- that kept its value is most likely an input, unless all did.
 ---@param all clua.Sightings[]
@@ -188,13 +253,15 @@ function Replay:try(report)
   report(draft)
   self:sanitize()
   report(draft)
-  local all, is_stable = self:observe(), not draft.findings
-  for index, seen in ipairs(all or {}) do
-    draft.checks[index] = stability.check_for(seen, self:cause(), self.folder)
-    is_stable = is_stable and seen.misses == 0
-  end
+  local all = self:observe()
+  local is_stable = all and self:choose_checks(all)
   draft.is_replayed = true
   report(draft)
+  if all and all[1] and self:is_worth_reversing() then
+    self:observe_backwards(all)
+    is_stable = self:choose_checks(all)
+    report(draft)
+  end
   if all and is_stable and draft.script.has_results then
     self:blank_outputs(all)
     report(draft)
