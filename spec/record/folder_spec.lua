@@ -118,6 +118,17 @@ kernel void next(global const int *in, global int *out) {
     support.contains(project:test("--no-sanitize").out, "255 of 255 elements differ")
   end)
 
+  it("has the finding, also if the fault crashes the app", function()
+    if require("clua").default_context().device.type ~= "cpu" then
+      return -- on another device it would not crash the app, and might harm the driver
+    end
+    local project <close> = recording.project {
+      ["far.cl"] = "kernel void far(global int *x) { x[(long)get_global_id(0) << 36] = 1; }",
+    }
+    local said = project:record({ "--", recording.app, "file", "far.cl" }).err
+    support.contains(said, "The app ended before this launch did", "far.cl:1: out-of-bounds write")
+  end)
+
   it("passes with --allow-findings", function()
     local project <close> = recording.project { ["next.cl"] = STRAY }
     record_file(project, "next.cl", {}, "--allow-findings")

@@ -111,7 +111,8 @@ function Replay:run(is_sanitized, program)
 end
 
 --- A place is named by its file alone, which holds in any clone.
-function Replay:sanitize()
+---@param report fun(draft: clua.Draft)
+function Replay:sanitize(report)
   local draft, known = self.draft, {}
   for _ = 1, MOST_ROUNDS do
     local count = #draft.allow
@@ -124,14 +125,15 @@ function Replay:sanitize()
         end
       end
     end
-    local _, report = self:run(true)
+    local _, said = self:run(true)
     sanitizer.on_faults = nil
     if #draft.allow == count then
       return
     end
     local here = (self.folder .. "/"):gsub("%p", "%%%0")
     draft.findings = (draft.findings and draft.findings .. "\n" or "")
-      .. report:gsub("^[^\n]*\n", ""):gsub(here, "")
+      .. said:gsub("^[^\n]*\n", ""):gsub(here, "")
+    report(draft) -- once a fault is accepted, it may crash the next round
     self:build()
   end
 end
@@ -251,8 +253,7 @@ function Replay:try(report)
     draft.checks[index] = stability.whole(output)
   end
   report(draft)
-  self:sanitize()
-  report(draft)
+  self:sanitize(report)
   local all = self:observe()
   local is_stable = all and self:choose_checks(all)
   draft.is_replayed = true
