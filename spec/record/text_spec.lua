@@ -34,6 +34,17 @@ describe("the text of a recorded spec", function()
     end
   end)
 
+  it("keeps the bits of a NaN, so that the members of a union agree", function()
+    local program = cl.program [[
+      typedef union { int i; float f; } Either;
+      kernel void k(global Either *x) {}]]
+    for _, bits in ipairs { -5, 0x7FC00000, -0x400000, 0x7FC00042, 0x7F800001 } do
+      local array = cl.array({ bits }, "int"):view(program:struct "Either")
+      local copy = cl.array({ read_back(text.value(array[1], array.type)) }, array.type)
+      assert.equal(bits, copy:view("int")[1])
+    end
+  end)
+
   it("gives distinct names for locals and files", function()
     local name_for, locals, paths = text.namer(), {}, {}
     for _ = 1, 300 do

@@ -83,7 +83,16 @@ function text.path(path)
   return "here .. " .. text.string(path)
 end
 
-local SPECIAL_NUMBERS = { nan = "0 / 0", inf = "math.huge", ["-inf"] = "-math.huge" }
+--- A NaN keeps its bits, which may be an integer's: in a union, or for `as_int`.
+---@param value number
+---@return string
+local function written_nan(value)
+  local bits = ("j"):unpack(("d"):pack(value))
+  return bits == 0x7FF8000000000000 and "math.abs(0 / 0)"
+    or ('(("d"):unpack(("j"):pack(0x%X)))'):format(bits)
+end
+
+local SPECIAL_NUMBERS = { inf = "math.huge", ["-inf"] = "-math.huge" }
 
 --- A value as an array of the type reads it.
 ---@param value any
@@ -93,6 +102,8 @@ function text.value(value, type_name)
   local info = type(type_name) == "string" and core.type_info(type_name) or {}
   if type(value) == "boolean" then
     return tostring(value)
+  elseif value ~= value then
+    return written_nan(value)
   elseif value == math.mininteger or info.scalar == "ulong" and math.type(value) and value < 0 then
     return ("0x%X"):format(value)
   elseif type(value) == "number" then
