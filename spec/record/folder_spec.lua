@@ -158,3 +158,13 @@ describe("a recorded kernel with atomics", function()
     project:passes(3)
   end)
 end)
+
+describe("a recorded output of floats", function()
+  it("gets no tolerance from a sentinel that most of it holds", function()
+    local project <close> = recording.project {
+      ["hit.cl"] = "kernel void hit(global float *t) { t[get_global_id(0)] = get_global_id(0) % 8 ? 1e30f : 2; }",
+    }
+    record_file(project, "hit.cl")
+    support.contains(project:spec "hit", "{ rtol = 1e-4, atol = 2e-4 }")
+  end)
+end)

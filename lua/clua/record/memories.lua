@@ -45,23 +45,23 @@ local memories = {}
 local RELATIVE_ERRORS = { half = 2e-3, float = 1e-4, double = 1e-10 }
 local MOST_SAMPLES = 999
 
---- Leaves room for another driver's rounding. Near zero that goes by the median size of the values, as
---- the largest may be a sentinel.
+--- Leaves room for another driver's rounding. Near zero that goes by the median of the distinct sizes,
+--- as the largest value may be a sentinel, and most elements may have it.
 ---@param scene clua.Scene
 ---@param array clua.Array
 ---@return clua.Tolerance
 local function tolerance_for(scene, array)
   local rtol =
     RELATIVE_ERRORS[scene.is_approximate and array.type == "float" and "half" or array.type]
-  local flat, sizes = array:reshape { array.size }, {}
+  local flat, sizes, seen = array:reshape { array.size }, {}, {}
   for index = 1, rtol and #flat or 0, #flat // MOST_SAMPLES | 1 do
     local size = math.abs(flat[index])
-    if size > 0 and size < math.huge then
-      sizes[#sizes + 1] = size
+    if size > 0 and size < math.huge and not seen[size] then
+      sizes[#sizes + 1], seen[size] = size, true
     end
   end
   table.sort(sizes)
-  local median = sizes[#sizes // 2 + 1]
+  local median = sizes[(#sizes + 1) // 2]
   return { rtol = rtol, atol = median and tonumber(("%.0e"):format(median * rtol)) }
 end
 
