@@ -232,12 +232,13 @@ static void events(void) {
     CHECK(clReleaseEvent(launched));
 }
 
-/* The driver refuses the first launch. */
+/* The driver refuses the first launch, and the second is empty. */
 static void refused(void) {
     cl_kernel kernel = build_kernel(SCALE, "scale", "");
     set_scale(kernel, 9);
     printf("%d\n", clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1 << 20},
                                           &(size_t){1 << 20}, 0, NULL, NULL));
+    clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){0}, NULL, 0, NULL, NULL);
     scale_with(kernel, 2);
 }
 

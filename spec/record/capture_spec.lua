@@ -79,7 +79,7 @@ describe("clua record", function()
     project:passes(1)
   end)
 
-  it("passes over a launch that the driver refuses", function()
+  it("passes over a launch that the driver refuses, and an empty one", function()
     local project <close> = recording.project()
     project:play "refused"
     support.contains(project:spec "scale", "local by = 2")

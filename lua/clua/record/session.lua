@@ -123,6 +123,8 @@ function Session:objection_to(capture)
   end
   if capture.uses_svm then
     return "it takes shared virtual memory, whose addresses would be others in a spec"
+  elseif math.min(1, table.unpack(capture.range)) == 0 then
+    return "a launch has no work items"
   elseif bytes > self.options.most_bytes then
     return ("a launch has %.4g MiB of arguments, and --max-size is %.4g"):format(
       bytes / MIB,
