@@ -142,6 +142,7 @@ describe("clua record", function()
       { "--max-size", "big", "a number above 0" },
       { "--source", "none", "--source needs a folder" },
       { "-o", "taken", "cannot make the folder taken" },
+      { "-o", "/proc", "cannot write /proc/" },
     } do
       local result = project:record { case[1], case[2], "--", "touch", "ran" }
       assert.not_equal(0, result.status)

@@ -93,6 +93,9 @@ local function run(options, ending)
       return is_new and os.remove(folder) -- if it is still empty
     end,
   })
+  do -- a folder that cannot be written is refused before the app has run for nothing
+    local _ <close> = require("clua.record").take_turn(folder)
+  end
   for _, name in ipairs(options.kernel) do
     kernels = kernels or {}
     kernels[name] = true

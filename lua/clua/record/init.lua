@@ -89,7 +89,7 @@ end
 --- Recordings into one folder take turns, as each removes the data that no spec names.
 ---@param folder string
 ---@return table to close
-local function take_turn(folder)
+function record.take_turn(folder)
   local path = files.join(folder, ".recording")
   local lock, problem = core.lock_file(path, "write")
   if not lock then
@@ -108,7 +108,7 @@ end
 ---@param accepts_findings boolean
 ---@return clua.Recorded[]
 function record.write(session, folder, accepts_findings)
-  local _ <close> = take_turn(folder)
+  local _ <close> = record.take_turn(folder)
   local sweeper <close> = data.sweeper(folder)
   local captures, descriptions = choose(session, folder), {}
   for _, capture in ipairs(captures) do
