@@ -39,6 +39,25 @@ describe("clua init", function()
     support.contains(project:test("--filter=scale").out, "1 success")
   end)
 
+  it("gives a kernel images of integers where it takes them for such", function()
+    require("clua").skip_unless "images"
+    local project <close> = recording.project {
+      ["twice.cl"] = [[
+        kernel void twice(read_only image2d_t in, write_only image2d_t out) {
+            int2 at = (int2)(get_global_id(0), get_global_id(1));
+            write_imagei(out, at, 2 * convert_int4(read_imageui(in, at)));
+        }]],
+    }
+    support.succeeds(init(project, "twice.cl"))
+    support.contains(
+      project.folder:read "spec/twice_spec.lua",
+      '"unsigned_int32"',
+      '"signed_int32"'
+    )
+    project:edit("spec/twice_spec.lua", "-- assert.all_close({ ... }", "assert.all_close(2")
+    project:passes(1)
+  end)
+
   it("overwrites nothing, and names each file that it cannot use", function()
     local project <close> = recording.project {
       ["kept.cl"] = "kernel void k() {}",

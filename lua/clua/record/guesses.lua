@@ -26,12 +26,15 @@ guesses.ALL = {
 
 local ASKS_FOR_AXIS = { get_global_id = true, get_group_id = true, get_local_id = true }
 
---- The highest axis that the kernel's own body asks for, or else 2 if it takes an image.
+local INTEGER_CHANNELS = { i = "signed_int32", ui = "unsigned_int32" }
+
+--- What the kernel's own body shows.
 ---@param kernel clua.Kernel
----@return integer
-local function count_axes(kernel)
+---@return integer axes the highest that it asks for, or else 2 if it takes an image
+---@return table<string, string> channel_types of the images that it takes for integers, by name
+local function read_body(kernel)
   local list = tokens.list(table.concat(programs.sources_of(kernel.program).units))
-  local axes, depth, is_inside = 0, 0, false
+  local axes, channel_types, depth, is_inside = 0, {}, 0, false
   for index, token in ipairs(list) do
     local word = token.text
     depth = depth + (word == "{" and 1 or word == "}" and -1 or 0)
@@ -39,8 +42,12 @@ local function count_axes(kernel)
     if is_inside and ASKS_FOR_AXIS[word] and list[index + 2] then
       axes = math.max(axes, (tonumber(list[index + 2].text:match "^[012]") or 0) + 1)
     end
+    local suffix = word:match "^read_image(u?i)$" or word:match "^write_image(u?i)$"
+    if is_inside and suffix and list[index + 2] then
+      channel_types[list[index + 2].text] = INTEGER_CHANNELS[suffix]
+    end
   end
-  return axes > 0 and axes or kernel.signature:find "image" and 2 or 1
+  return axes > 0 and axes or kernel.signature:find "image" and 2 or 1, channel_types
 end
 
 ---@param parameter clua.Parameter
@@ -70,17 +77,21 @@ end
 
 ---@param parameter clua.Parameter
 ---@param range integer[]
+---@param channel_type? string of integers
 ---@return clua.Phrase
-local function image_for(parameter, range)
+local function image_for(parameter, range, channel_type)
   local kind = parameter.type_name:match "image(%dd[%l_]*)_t$" or "2d"
   local fields = { kind ~= "2d" and text.field("kind", text.string(kind)) or nil }
   for axis, side in ipairs(require("clua.image").sizes_of(kind)) do
     table.insert(fields, text.field(side, tostring(math.max(range[axis] or 1, 8))))
   end
+  if channel_type then
+    table.insert(fields, text.field("channel_type", text.string(channel_type)))
+  end
   if parameter.access == "write_only" then
     return text.around("cl.image ", text.list(fields))
   end
-  return text.around("cl.image(", text.list(fields), "):fill(0.5)")
+  return text.around("cl.image(", text.list(fields), channel_type and "):fill(1)" or "):fill(0.5)")
 end
 
 ---@param kernel clua.Kernel
@@ -88,8 +99,8 @@ end
 ---@return { variables: clua.SpecVariable[], call: clua.Phrase, output: string? }
 function guesses.script(kernel, guess)
   local required, range, count = kernel.compile_work_group_size, {}, 1
-  local has_group = required[1] > 0
-  for axis = 1, has_group and 3 or count_axes(kernel) do
+  local has_group, axes, channel_types = required[1] > 0, read_body(kernel)
+  for axis = 1, has_group and 3 or axes do
     range[axis] = has_group and required[axis] or guess.side
     count = count * range[axis]
   end
@@ -102,7 +113,7 @@ function guesses.script(kernel, guess)
     if parameter.kind == "value" then
       value = value_for(parameter, guess, range, count)
     elseif parameter.kind == "image" then
-      value = image_for(parameter, range)
+      value = image_for(parameter, range, channel_types[parameter.name])
     elseif parameter.kind == "local" then
       local length = math.min(count * guess.room, 8192 // dtypes.size_of(parameter.type or "uchar"))
       value =
