@@ -129,6 +129,14 @@ kernel void next(global const int *in, global int *out) {
     support.contains(said, "The app ended before this launch did", "far.cl:1: out-of-bounds write")
   end)
 
+  it("promises no more in its title than it compares", function()
+    local project <close> = recording.project {
+      ["last.cl"] = "kernel void last(global int *x) { *x = get_global_id(0); }",
+    }
+    record_file(project, "last.cl")
+    support.contains(project:spec "last", 'it("runs as it was recorded"')
+  end)
+
   it("passes with --allow-findings", function()
     local project <close> = recording.project { ["next.cl"] = STRAY }
     record_file(project, "next.cl", {}, "--allow-findings")

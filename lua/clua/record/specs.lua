@@ -111,7 +111,10 @@ local function add_series(lines, series, accepts_findings)
   local program = replay.program(series.description, accepts_findings and allow or {})
   text.add(lines, text.around("local program = ", program), 1)
   for index, draft in ipairs(series.drafts) do
-    local title = draft.checks[1] and "writes what was recorded" or "runs as it was recorded"
+    local title = "runs as it was recorded"
+    for _, check in ipairs(draft.checks) do
+      title = check.actual and "writes what was recorded" or title
+    end
     add_launch(lines, draft, #series.drafts > 1 and title .. " in launch " .. index or title, 1)
   end
 end
