@@ -108,6 +108,9 @@ local function run(options, ending)
     own_files = project.read(options.source, folder),
   }
   ending.status, ending.signal = session:run()
+  if session.captures[1] then
+    say "clua: replaying the launches; Ctrl-C now discards them"
+  end
   if session.is_loaded then
     local recorded = require("clua.record").write(session, folder, options.allow_findings == true)
     summarise(session, recorded, options.output)
@@ -126,7 +129,9 @@ function record.main(arguments)
   if not is_recorded then
     say("clua: %s", tostring(problem))
   end
-  if ending.signal then
+  if problem == "interrupted" then
+    return 130
+  elseif ending.signal then
     core.end_by_signal(ending.signal)
   end
   return ending.status == 0 and not is_recorded and 1 or ending.status
