@@ -232,6 +232,19 @@ static void events(void) {
     CHECK(clReleaseEvent(launched));
 }
 
+/* A user event's error ends a launch before it has begun. */
+static void cancelled(void) {
+    cl_int status;
+    cl_kernel kernel = build_kernel(SCALE, "scale", "");
+    set_scale(kernel, 2);
+    SET(kernel, 0, cl_mem, counting(CL_MEM_HOST_NO_ACCESS));
+    cl_event gate = clCreateUserEvent(context, &status), launched;
+    CHECK(clEnqueueTask(queue, kernel, 1, &gate, &launched));
+    CHECK(clSetUserEventStatus(gate, -1));
+    clWaitForEvents(1, &launched);
+    puts("still here");
+}
+
 /* The driver refuses the first launch, and the second is empty. */
 static void refused(void) {
     cl_kernel kernel = build_kernel(SCALE, "scale", "");
@@ -299,7 +312,7 @@ int main(int count, char **words) {
     } scenes[] = {{"plain", plain},     {"file", file},       {"parameters", parameters},
                   {"sharing", sharing}, {"images", images},   {"linked", linked},
                   {"events", events},   {"refused", refused}, {"threads", threads},
-                  {"binary", binary},   {"killed", killed}};
+                  {"binary", binary},   {"killed", killed},   {"cancelled", cancelled}};
     if (count > 2) argument = words[2];
     open_device();
     for (size_t i = 0; count > 1 && i < sizeof scenes / sizeof *scenes; i++)

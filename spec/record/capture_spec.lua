@@ -79,6 +79,11 @@ describe("clua record", function()
     project:passes(1)
   end)
 
+  it("lets the app cancel a launch through a user event", function()
+    local project <close> = recording.project()
+    assert.equal("still here\n", project:play("cancelled").out)
+  end)
+
   it("passes over a launch that the driver refuses, and an empty one", function()
     local project <close> = recording.project()
     project:play "refused"

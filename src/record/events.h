@@ -6,3 +6,7 @@
 
 /* Makes `given` answer with the type and the times of `launch`, whose reference this takes over. */
 void event_stand_in(cl_event given, cl_event launch);
+
+/* Releases the event of a command that the layer has queued. PoCL aborts if a user event's error
+ * reaches a command whose event nobody holds, so this is put off while a user event is unset. */
+void event_let_go(cl_event event);

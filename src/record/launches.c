@@ -74,7 +74,7 @@ static void describe(Capture *capture, Message *message) {
 }
 
 static void follow(Capture *capture, cl_event event) {
-    if (capture->last) driver.clReleaseEvent(capture->last);
+    if (capture->last) event_let_go(capture->last);
     capture->last = event;
     capture->next.wait_count = 1;
     capture->next.waits = &capture->last;
@@ -144,7 +144,7 @@ static cl_int launch_between_copies(Capture *capture, const char *path) {
         return status;
     }
     if (status == CL_SUCCESS) driver.clReleaseEvent(own);
-    if (capture->last) driver.clReleaseEvent(capture->last);
+    if (capture->last) event_let_go(capture->last);
     return status;
 }
 

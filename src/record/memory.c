@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "record/driver.h"
+#include "record/events.h"
 #include "record/handles.h"
 
 typedef struct Sampler {
@@ -121,7 +122,7 @@ static cl_int read_by_copy(cl_command_queue queue, cl_context context, const Mem
     if (status == CL_SUCCESS) {
         status = driver.clEnqueueReadBuffer(queue, copy, CL_FALSE, 0, memory->size, target, 1,
                                             &copied, event);
-        driver.clReleaseEvent(copied);
+        event_let_go(copied);
     }
     driver.clReleaseMemObject(copy);
     return status;
