@@ -79,7 +79,12 @@ describe("clua record", function()
     project:passes(1)
   end)
 
-  it("passes over a launch that the driver refuses", function()
+  it("lets the app cancel a launch through a user event", function()
+    local project <close> = recording.project()
+    assert.equal("still here\n", project:play("cancelled").out)
+  end)
+
+  it("passes over a launch that the driver refuses, and an empty one", function()
     local project <close> = recording.project()
     project:play "refused"
     support.contains(project:spec "scale", "local by = 2")
@@ -142,6 +147,7 @@ describe("clua record", function()
       { "--max-size", "big", "a number above 0" },
       { "--source", "none", "--source needs a folder" },
       { "-o", "taken", "cannot make the folder taken" },
+      { "-o", "/proc", "cannot write /proc/" },
     } do
       local result = project:record { case[1], case[2], "--", "touch", "ran" }
       assert.not_equal(0, result.status)

@@ -118,9 +118,61 @@ kernel void next(global const int *in, global int *out) {
     support.contains(project:test("--no-sanitize").out, "255 of 255 elements differ")
   end)
 
+  it("has the finding, also if the fault crashes the app", function()
+    if require("clua").default_context().device.type ~= "cpu" then
+      return -- on another device it would not crash the app, and might harm the driver
+    end
+    local project <close> = recording.project {
+      ["far.cl"] = "kernel void far(global int *x) { x[(long)get_global_id(0) << 36] = 1; }",
+    }
+    local said = project:record({ "--", recording.app, "file", "far.cl" }).err
+    support.contains(said, "The app ended before this launch did", "far.cl:1: out-of-bounds write")
+  end)
+
+  it("promises no more in its title than it compares", function()
+    local project <close> = recording.project {
+      ["last.cl"] = "kernel void last(global int *x) { *x = get_global_id(0); }",
+    }
+    record_file(project, "last.cl")
+    support.contains(project:spec "last", 'it("runs as it was recorded"')
+  end)
+
   it("passes with --allow-findings", function()
     local project <close> = recording.project { ["next.cl"] = STRAY }
     record_file(project, "next.cl", {}, "--allow-findings")
     project:passes(1)
+  end)
+end)
+
+describe("a recorded kernel with atomics", function()
+  it("is compared only as far as the order of its items does not matter", function()
+    local project <close> = recording.project {
+      ["atomics.cl"] = [[
+        kernel void append(global int *n, global int *out) {
+            out[atomic_inc(n) - 1] = get_global_id(0);
+        }
+        kernel void first(global int *n, global int *out) {
+            if (atomic_inc(n) == 1) *out = get_global_id(0);
+        }
+        kernel void add(global int *sum, global int *out) {
+            atomic_add(sum, get_global_id(0));
+            out[get_global_id(0)] = get_group_id(0) * get_local_size(0) + get_local_id(0);
+        }]],
+    }
+    record_file(project, "atomics.cl", { POCL_MAX_PTHREAD_COUNT = "1" })
+    support.contains(project:spec "append", "out:reshape({ -1 }):sort()")
+    support.contains(project:spec "first", "-- out differs")
+    assert.is_nil(project:spec("add"):find "differs")
+    project:passes(3)
+  end)
+end)
+
+describe("a recorded output of floats", function()
+  it("gets no tolerance from a sentinel that most of it holds", function()
+    local project <close> = recording.project {
+      ["hit.cl"] = "kernel void hit(global float *t) { t[get_global_id(0)] = get_global_id(0) % 8 ? 1e30f : 2; }",
+    }
+    record_file(project, "hit.cl")
+    support.contains(project:spec "hit", "{ rtol = 1e-4, atol = 2e-4 }")
   end)
 end)
