@@ -48,6 +48,16 @@ describe("clua record", function()
     project:passes(1)
   end)
 
+  it("compares structs of one float type, unions too, within a tolerance", function()
+    local project <close> = recording.project {
+      ["k.cl"] = "typedef union { struct { float re, im; }; float2 both; } Complex;"
+        .. "kernel void k(global Complex *z) { z[get_global_id(0) / 2].re = 1.5f; }",
+    }
+    support.succeeds(project:record { "--", APP, "file", "k.cl" })
+    support.contains(project:spec "k", 'z:view "float"', "rtol = 1e-4")
+    project:passes(1)
+  end)
+
   it("captures sub-buffers, aliases, mapped memory and what the host may not read", function()
     local project <close> = recording.project()
     project:play "sharing"

@@ -68,33 +68,25 @@ local function only_pad_fails(result, least)
   assert.is_true(result.count >= least)
 end
 
-describe("ffmpeg, recorded", function()
-  local project
-  lazy_setup(function()
-    project = recording.project()
-  end)
-  lazy_teardown(function()
-    project.folder:close()
-  end)
-
+local function record_filters(project)
   for _, name in ipairs(check.sorted_keys(FILTERS)) do
-    it("with " .. name .. " gives the same frames, and a spec of each kernel", function()
-      local graph = FILTERS[name][1]
-      local frames = support.succeeds(project:execute(ffmpeg(graph)))
-      assert.equal(frames, support.succeeds(project:record(ffmpeg(graph, "--"))))
-      for _, kernel in ipairs { table.unpack(FILTERS[name], 2) } do
-        support.contains(project:spec(kernel), "assert.all_close")
-      end
-    end)
+    local graph = FILTERS[name][1]
+    local frames = support.succeeds(project:execute(ffmpeg(graph)))
+    assert.equal(frames, support.succeeds(project:record(ffmpeg(graph, "--"))), name)
+    for _, kernel in ipairs { table.unpack(FILTERS[name], 2) } do
+      support.contains(project:spec(kernel), "assert.all_close")
+    end
   end
+end
 
-  it("leaves specs that pass, but for one real bug", function()
-    only_pad_fails(testing.outcomes { "--sanitize", cwd = project.path }, 25)
-  end)
-
-  -- Intel's compiler refuses deshake.cl for its incompatible pointers.
-  it("leaves specs that pass on Intel's runtime", function()
+describe("ffmpeg, recorded", function()
+  it("gives the same frames, and specs that pass here and on Intel's runtime", function()
     local vendors = assert(os.getenv "CLUA_INTEL_VENDORS", "run this with ./dev stress")
+    local project <close> = recording.project()
+    record_filters(project)
+    only_pad_fails(testing.outcomes { "--sanitize", cwd = project.path }, 25)
+
+    -- Intel's compiler refuses deshake.cl for its incompatible pointers.
     support.succeeds(project:execute { "sh", "-c", "rm $(grep -l deshake.cl spec/recorded/*.lua)" })
     local env = { OCL_ICD_VENDORS = vendors }
     only_pad_fails(testing.outcomes { "--sanitize", cwd = project.path, env = env }, 19)

@@ -98,6 +98,21 @@ describe("the sanitizer", function()
     end, '/my "kernels"/é.h:3: out-of-bounds read at index 5')
   end)
 
+  it("follows prototypes that share a declaration, or stand in a block", function()
+    local kernel = cl.program([[
+      int first(global int *), second(global int *);
+      kernel void k(global int *x) { int third(global int *), unused(void); *x = second(x) + first(x) + third(x); }
+      int first(global int *x) { return 1; }
+      int second(global int *x) { return 20; }
+      int third(global int *x) { return x[*x]; }]]).k
+    local x = { 1, 300 }
+    kernel(1, x)
+    assert.same({ 321, 300 }, x)
+    support.fails(function()
+      kernel(1, { 2, 0 })
+    end, "source:5: out-of-bounds read")
+  end)
+
   it("follows calls between sources that are linked", function()
     local program = cl.program {
       link = true,

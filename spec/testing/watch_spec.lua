@@ -130,7 +130,7 @@ describe("clua test --watch", function()
       { a = 'it("a", function() note(process()); if require "bad" == 1 then crash() end end)' },
       { ["bad.lua"] = "return 1" }
     )
-    support.contains(select(2, run:round()), "crashed")
+    assert.equal("-a", (run:round()))
     assert.equal("+a", (run:save("bad.lua", "return 22")))
     local worker = run:notes()[2]
     os.execute("kill -KILL " .. worker)

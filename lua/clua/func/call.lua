@@ -261,10 +261,11 @@ function call.prepare(func, ...)
     self.arguments[position] = argument
     self.outputs[#self.outputs + 1] = is_output and position or nil
   end
-  self.range, self.shape = { 1, group = caller.group_of(func) }, is_mapped and shape or nil
+  self.range, self.shape = { 1 }, is_mapped and shape or nil
   for _, length in ipairs(shape) do
     self.range[1] = self.range[1] * length
   end
+  self.range.group = caller.group_of(func, self.range[1])
   return self
 end
 

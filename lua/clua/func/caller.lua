@@ -203,10 +203,17 @@ function caller.of(func, passings)
   return func.callers[text]
 end
 
+local MOST_CALLS_ALONE = 4096
+
 --- Each call has local memory to itself.
+--- A few calls also go one to a group, since PoCL compiles again for each size that it chooses.
 ---@param func clua.Func
+---@param calls integer
 ---@return integer?
-function caller.group_of(func)
+function caller.group_of(func, calls)
+  if calls <= MOST_CALLS_ALONE then
+    return 1
+  end
   for _, parameter in ipairs(func.signature.parameters) do
     if parameter.space == "local" then
       return 1

@@ -148,8 +148,11 @@ function Rewriter:declarations(statement)
       edits[#edits + 1] =
         { from = node[index].from, to = node[index].to, text = self:bare(node[index]) }
     end
+    local callee = node.kind == "FunctionDecl" and self:callee_of(node)
     if node.kind == "VarDecl" then
       self:declare(node, edits)
+    elseif callee then
+      edits[#edits + 1] = self:add_hidden_parameters(node, callee)
     end
   end
   return self:edit(statement.from, statement.to, edits)

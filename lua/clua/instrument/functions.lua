@@ -113,6 +113,33 @@ function Rewriter:reach(unit, definition)
   return self.functions[definition]
 end
 
+---@param declaration clua.Syntax of a function, in the present unit
+---@param added string[]
+---@return clua.Edit
+function Rewriter:add_parameters(declaration, added)
+  local text = self.unit.text
+  local open = text:find("(", declaration.name_at, true) --[[@as integer]]
+  local close = syntax.skip(text, open)
+  local given = text:sub(open + 1, close - 1):match "^%s*(.-)%s*$"
+  if given == "" or given == "void" then
+    return { from = open + 1, to = close - 1, text = table.concat(added, ", ") }
+  end
+  return { from = close, to = close - 1, text = ", " .. table.concat(added, ", ") }
+end
+
+---@param declaration clua.Syntax
+---@param reached clua.Function that it declares
+---@return clua.Edit
+function Rewriter:add_hidden_parameters(declaration, reached)
+  local hidden = { "clua__self clua__", "uint clua__path" }
+  for _, parameter in ipairs(reached.parameters) do
+    if parameter.hidden then
+      hidden[#hidden + 1] = parameter.hidden_type .. " " .. parameter.hidden
+    end
+  end
+  return self:add_parameters(declaration, hidden)
+end
+
 --- The unit and the definition of a function that a unit declares or calls, if the program has it.
 ---@param node clua.Syntax
 ---@param unit clua.ParsedUnit

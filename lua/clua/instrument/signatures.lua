@@ -108,17 +108,16 @@ end
 ---@param name string
 ---@return { names: string[], [integer]: clua.FunctionSignature }
 function signatures.find(program, name)
-  local found = { names = {} }
+  local found, seen = { names = {} }, {}
   for index, unit in ipairs(program.units) do
     for _, declaration in ipairs(unit.declarations) do
       if declaration.body_at then
         table.insert(found.names, declaration.name)
       end
-      if
-        declaration.body_at
-        and declaration.name == name
-        and (not found[1] or found[1].unit == index)
-      then
+      local is_named = declaration.body_at and declaration.name == name
+      local text = is_named and unit.text:sub(declaration.from, declaration.to)
+      if text and not seen[text] then -- a header gives each unit the same one
+        seen[text] = true
         found[#found + 1] = signature_of(unit.parse:tree(declaration.cursor), index)
       end
     end

@@ -44,29 +44,6 @@ local ONLY_FOR_KERNELS =
 --- The bytes of an item's state, and of each variable that the twin adds.
 local STATE_BYTES, TEMPORARY_BYTES = 128, 32
 
---- The brackets around a declaration's parameters.
----@param text string
----@param declaration clua.Syntax
----@return integer open
----@return integer close
-local function find_parameter_list(text, declaration)
-  local open = text:find("(", declaration.name_at, true) --[[@as integer]]
-  return open, syntax.skip(text, open)
-end
-
----@param text string
----@param declaration clua.Syntax
----@param hidden string[]
----@return clua.Edit
-local function add_parameters(text, declaration, hidden)
-  local open, close = find_parameter_list(text, declaration)
-  local given = text:sub(open + 1, close - 1):match "^%s*(.-)%s*$"
-  if given == "" or given == "void" then
-    return { from = open + 1, to = close - 1, text = table.concat(hidden, ", ") }
-  end
-  return { from = close, to = close - 1, text = ", " .. table.concat(hidden, ", ") }
-end
-
 --- The head of a kernel that another calls, as that of a plain function.
 ---@param head string
 ---@return string
@@ -123,14 +100,10 @@ end
 ---@param reached clua.Function
 ---@return string
 local function write_function(rewriter, declaration, reached)
-  local hidden = { "clua__self clua__", "uint clua__path" }
-  for _, parameter in ipairs(reached.parameters) do
-    hidden[#hidden + 1] = parameter.hidden and parameter.hidden_type .. " " .. parameter.hidden
-  end
   local unit, stop =
     rewriter.unit, declaration.body_at and declaration.body_at - 1 or declaration.to
   local head =
-    rewriter:edit(declaration.from, stop, { add_parameters(unit.text, declaration, hidden) })
+    rewriter:edit(declaration.from, stop, { rewriter:add_hidden_parameters(declaration, reached) })
   head = (is_only_inline(unit, declaration.declared) and "static " or "")
     .. without_kernel_marks(head)
   return declaration.body_at and ("%s{%s}"):format(head, write_body(reached, "")) or head
@@ -259,7 +232,7 @@ local function write_entry(rewriter, declaration, entry, group)
       to = declaration.name_at + #declaration.name - 1,
       text = format.TWIN_NAME,
     },
-    add_parameters(rewriter.unit.text, declaration, hidden),
+    rewriter:add_parameters(declaration, hidden),
   }
   local parts = { START, rewriter.facts.listed > 0 and LIST or "" }
   for position, parameter in ipairs(entry.parameters) do
@@ -282,12 +255,15 @@ end
 local function write_unit(rewriter, unit, group)
   local edits = {}
   rewriter.unit = unit
-  for _, declaration in ipairs(unit.declarations) do
+  for index, declaration in ipairs(unit.declarations) do
     if declaration.kind == "FunctionDecl" then
       local reached =
         rewriter.functions[select(2, rewriter:definition_of(declaration, unit)) or false]
       local edit = { from = declaration.from, to = declaration.to }
-      if reached and not reached.is_entry then
+      local follows_comma = index > 1 and unit.declarations[index - 1].from == declaration.from
+      if reached and not reached.is_entry and follows_comma and not declaration.body_at then
+        edit = rewriter:add_hidden_parameters(declaration, reached)
+      elseif reached and not reached.is_entry then
         edit.text = write_function(rewriter, declaration, reached)
       elseif reached and declaration.body_at then
         edit.text = write_entry(rewriter, declaration, reached, group)

@@ -40,7 +40,7 @@ local memories = {}
 ---@field outputs clua.SpecOutput[]
 
 --- How memory lies in a file. The parameter sees it as `view`, where that is given.
----@alias clua.StoredForm { type: string|clua.Struct, size: integer, lanes: integer?, view: string? }
+---@alias clua.StoredForm { type: string|clua.Struct, size: integer, lanes: integer?, view: string?, is_compared_flat: boolean? }
 
 local RELATIVE_ERRORS = { half = 2e-3, float = 1e-4, double = 1e-10 }
 local MOST_SAMPLES = 999
@@ -65,6 +65,25 @@ local function tolerance_for(scene, array)
   return { rtol = rtol, atol = median and tonumber(("%.0e"):format(median * rtol)) }
 end
 
+--- The one scalar type that fills all the bytes of a type, as in a complex number.
+---@param type string|clua.Struct
+---@return string?
+local function only_scalar_of(type)
+  local info = core.type_info(type)
+  if info then
+    return info.lanes ~= 3 and info.scalar or nil
+  end
+  local scalar, filled = nil, 0
+  for _, field in ipairs(type.fields) do
+    local own = only_scalar_of(field.type)
+    if not own or own ~= (scalar or own) or field.offset > filled then
+      return nil
+    end
+    scalar, filled = own, math.max(filled, field.offset + dtypes.size_of(field.type) * (field.count or 1))
+  end
+  return filled == type.size and scalar or nil
+end
+
 ---@param kernel clua.Kernel
 ---@param position integer
 ---@return clua.StoredForm
@@ -76,8 +95,10 @@ local function storage_for(kernel, position)
     return { type = scalar, size = info.size, lanes = info.lanes > 1 and info.lanes or nil }
   end
   local is_record = not info and element.fields[1] and pcall(dtypes.describe, element)
+  local scalar = only_scalar_of(element)
   return {
-    type = info and info.scalar or is_record and element or "uchar",
+    type = scalar or info and info.scalar or is_record and element or "uchar",
+    is_compared_flat = scalar ~= nil or not (info or is_record),
     size = dtypes.size_of(element),
     view = text.element_type(kernel, position),
   }
@@ -108,11 +129,10 @@ local function add_buffer_output(scene, use, storage)
     return
   end
   local expected = array_of(scene, scene.read(use.memory.after, use.memory.size), storage)
-  local is_opaque = storage.view and storage.type == "uchar" and storage.view ~= '"uchar3"'
-  local seen = storage.view and not is_opaque and view_as(storage.view) or ""
+  local seen = storage.view and not storage.is_compared_flat and view_as(storage.view) or ""
   table.insert(scene.outputs, {
     name = use.name,
-    actual = use.name .. (is_opaque and ':view "uchar"' or ""),
+    actual = use.name .. (storage.is_compared_flat and (':view "%s"'):format(storage.type) or ""),
     expected = data.store(scene.folder, use.name, expected) .. seen,
     is_plain = seen == "",
     tolerance = tolerance_for(scene, expected),
@@ -163,7 +183,8 @@ local function shared_buffers(scene, uses)
       value = value .. view_as(storage.view or text.string(storage.type --[[@as string]]))
     end
     variables[index + 1] = { name = use.name, value = value }
-    add_buffer_output(scene, use, { type = storage.type, size = storage.size, view = storage.view })
+    storage.lanes = nil -- the view is flat
+    add_buffer_output(scene, use, storage)
   end
   variables[1] = buffer_variable(scene, name, bytes, { type = scalar, size = unit })
   variables[1].blank = nil

@@ -11,12 +11,11 @@ local text = {}
 local WIDTH, INDENT = 100, "  "
 
 --- The start of a spec, whose paths then hold in any working directory.
-text.PRELUDE = [[
-local cl = require "clua"
-require "clua.busted"
-
-local here = debug.getinfo(1, "S").source:match "^@(.*/)" or "./"
-]]
+text.PRELUDE = table.concat({
+  'local cl = require "clua"',
+  'require "clua.busted"\n',
+  'local here = debug.getinfo(1, "S").source:match "^@(.*/)" or "./"\n',
+}, "\n")
 
 ---@param character string
 ---@return string

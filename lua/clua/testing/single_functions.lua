@@ -318,7 +318,7 @@ function single.for_all(for_all, func, given)
     check.fail("for function '%s', for_all takes no range or group", func.name)
   end
   local options, parameters =
-    { inputs = {}, group = caller.group_of(func) }, func.signature.parameters
+    { inputs = {}, group = caller.group_of(func, given.max_size or 0) }, func.signature.parameters
   function options.range(size)
     return size
   end
