@@ -79,7 +79,8 @@ local function only_scalar_of(type)
     if not own or own ~= (scalar or own) or field.offset > filled then
       return nil
     end
-    scalar, filled = own, math.max(filled, field.offset + dtypes.size_of(field.type) * (field.count or 1))
+    scalar, filled =
+      own, math.max(filled, field.offset + dtypes.size_of(field.type) * (field.count or 1))
   end
   return filled == type.size and scalar or nil
 end
