@@ -253,3 +253,18 @@ describe("a single function", function()
     support.contains(report, "function 'middle' failed", "Shrunk to size 1")
   end)
 end)
+
+describe("a static function of several linked sources", function()
+  local function linked(first, second)
+    local form = "static int own(void) { return %d; } int %s(void) { return own(); }"
+    local source = { form:format(first, "a"), form:format(second, "b") .. " kernel void k() {}" }
+    return cl.program { link = true, source = source }
+  end
+
+  it("is called if they all have the same, and else refused", function()
+    assert.equal(1, linked(1, 1):func "own"())
+    support.fails(function()
+      linked(1, 2):func "own"
+    end, "the program has 2 of that name")
+  end)
+end)

@@ -44,7 +44,7 @@ local function find_signature(program, name)
     )
   elseif found[2] then
     check.fail(
-      "cannot call function '%s': it has %d overloads or static namesakes, so call the one you mean from another function",
+      "cannot call function '%s': the program has %d of that name, so call yours from another function",
       name,
       #found
     )

@@ -40,7 +40,12 @@ local memories = {}
 ---@field outputs clua.SpecOutput[]
 
 --- How memory lies in a file. The parameter sees it as `view`, where that is given.
----@alias clua.StoredForm { type: string|clua.Struct, size: integer, lanes: integer?, view: string?, is_compared_flat: boolean? }
+---@class clua.StoredForm
+---@field type string|clua.Struct
+---@field size integer of one of the parameter's elements
+---@field lanes? integer
+---@field view? string
+---@field is_compared_flat? boolean
 
 local RELATIVE_ERRORS = { half = 2e-3, float = 1e-4, double = 1e-10 }
 local MOST_SAMPLES = 999
