@@ -78,6 +78,25 @@ function files.make_folder(path)
   return core.make_directory(path)
 end
 
+--- Makes sure of a folder, and gives its real `path`. One that this made is removed when the result
+--- is closed, if it is still empty.
+---@param path string
+---@return { path: string }
+function files.provide_folder(path)
+  local is_new = not core.stat(path)
+  local is_made, problem = files.make_folder(path)
+  if not is_made or core.stat(path) ~= "directory" then
+    error("cannot make the folder " .. (problem or path .. ": it is a file"), 0)
+  end
+  return setmetatable({ path = assert(core.real_path(path)) }, {
+    __close = function(folder)
+      if is_new then
+        os.remove(folder.path)
+      end
+    end,
+  })
+end
+
 --- As `replace`, but it makes missing folders, and raises its problem.
 ---@param path string
 ---@param ... string

@@ -74,6 +74,7 @@ describe("clua init", function()
       "helpers.cl: it has no kernel",
       "none.cl: No such file"
     )
+    support.contains(init(project, "-o", "broken.cl", "kept.cl").err, "broken.cl: it is a file")
     assert.same({ "kept_spec.lua" }, project:list "spec")
     assert.equal("mine", project.folder:read "spec/kept_spec.lua")
   end)

@@ -82,17 +82,8 @@ end
 ---@param options table
 ---@param ending { status: integer, signal: integer? } gets how the app ended
 local function run(options, ending)
-  local is_new = not core.stat(options.output)
-  local is_made, problem = files.make_folder(options.output)
-  if not is_made or core.stat(options.output) ~= "directory" then
-    error("cannot make the folder " .. (problem or options.output .. ": it is a file"), 0)
-  end
-  local folder, kernels = assert(core.real_path(options.output)), nil
-  local _ <close> = setmetatable({}, {
-    __close = function()
-      return is_new and os.remove(folder) -- if it is still empty
-    end,
-  })
+  local output <close> = files.provide_folder(options.output)
+  local folder, kernels = output.path, nil
   do -- a folder that cannot be written is refused before the app has run for nothing
     local _ <close> = require("clua.record").take_turn(folder)
   end

@@ -151,9 +151,8 @@ local function write_spec(options, path)
   if core.stat(target) then
     error(target .. " is there already", 0)
   end
-  local is_made, problem = files.make_folder(options.output)
-  local folder = is_made and core.real_path(options.output) or error("cannot make " .. problem, 0)
-  files.write(target, spec_for(options, path, folder))
+  local folder <close> = files.provide_folder(options.output)
+  files.write(target, spec_for(options, path, folder.path))
   print(target)
 end
 
