@@ -61,7 +61,7 @@ describe("a recording's sources", function()
     local project <close> = recording.project {
       joined = '#line 1 "/a\\"]]\\n;.cl"\nkernel void log_(global int *nil, global int *$) {}',
     }
-    local options = '-DQUOTED="]]" -DMORE=os.exit()'
+    local options = [=[-DCLOSE=]] -DBREAK=\n -DMORE=os.exit()]=]
     record_file(project, "joined", { OPTIONS = options }, "-o", "my specs")
     for _, path in ipairs(project:list "my specs") do
       assert.matches("^[%w_][%w_./-]*$", path)

@@ -63,6 +63,7 @@ return {
       "random numbers (portable GPU kernels in small groups) are integers without bias",
       "a tour (GPU kernels in groups of one) picks, places and counts",
       "the example k_means finds the sources of its points",
+      "the examples in docs/algorithms.md",
     },
   },
   {
