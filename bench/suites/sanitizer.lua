@@ -24,6 +24,19 @@ local function time_sanitized(launch)
   return seconds
 end
 
+-- A kernel keeps the twin of its first launch. The two take turns, as the difference is small.
+local function compare_coverage(name, launch, fresh_launch)
+  local with, without = {}, {}
+  for round = 1, 5 do
+    coverage.is_on = true
+    with[round] = time_sanitized(fresh_launch)
+    coverage.is_on = false
+    without[round] = time_sanitized(launch)
+  end
+  local label = name .. ", with coverage"
+  harness.compare(label, harness.median(with), "without", harness.median(without), 1 / 1.3)
+end
+
 local simulated = {}
 if core.stat(OCLGRIND) then
   local settings = "OCLGRIND_DATA_RACES=1 OCLGRIND_UNINITIALIZED=1 OCLGRIND_LOG=/dev/null"
@@ -48,10 +61,7 @@ for _, side in ipairs(SIDES) do
       harness.compare(name, sanitized, "Oclgrind", simulated[workload.name], 300)
     end
     if side == SIDES[1] then
-      coverage.is_on = true
-      local counted = time_sanitized(workload.prepare(side))
-      coverage.is_on = false
-      harness.compare(name .. ", with coverage", counted, "without", sanitized, 1 / 1.3)
+      compare_coverage(name, launch, workload.prepare(side))
     end
     collectgarbage()
   end

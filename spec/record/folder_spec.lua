@@ -119,9 +119,7 @@ kernel void next(global const int *in, global int *out) {
   end)
 
   it("has the finding, also if the fault crashes the app", function()
-    if require("clua").default_context().device.type ~= "cpu" then
-      return -- on another device it would not crash the app, and might harm the driver
-    end
+    require("clua").skip_unless "cpu"
     local project <close> = recording.project {
       ["far.cl"] = "kernel void far(global int *x) { x[(long)get_global_id(0) << 36] = 1; }",
     }
@@ -130,11 +128,11 @@ kernel void next(global const int *in, global int *out) {
   end)
 
   it("promises no more in its title than it compares", function()
-    local project <close> = recording.project {
-      ["last.cl"] = "kernel void last(global int *x) { *x = get_global_id(0); }",
-    }
-    record_file(project, "last.cl")
-    support.contains(project:spec "last", 'it("runs as it was recorded"')
+    local script = { variables = {}, call = "program.k(1)", has_results = true }
+    local draft = { script = script, allow = {}, checks = { { remark = "x is not compared." } } }
+    local series = { description = {}, drafts = { draft } }
+    local spec = require("clua.record.specs").write("k", { series }, "an app", false)
+    support.contains(spec, 'it("runs as it was recorded"', "-- x is not compared.")
   end)
 
   it("passes with --allow-findings", function()

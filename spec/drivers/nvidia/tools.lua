@@ -7,6 +7,7 @@ return {
       "the clua command exits at once on Ctrl-C, naming the kernel",
       "clua test isolation blames an unchecked kernel on the spec that queued it",
       "checked mode names the buffer of an access far outside it, and carries on",
+      "a recorded kernel with a fault has the finding, also if the fault crashes the app",
       GALLERY:format("in checked mode", "count_down"),
       GALLERY:format("with --no-sanitize", "add_bias"),
       GALLERY:format("with --no-sanitize", "count_down"),
