@@ -70,6 +70,8 @@ static int read_line(lua_State *L) {
     editor.el_resize(editor.line);
     fflush(stdout);
     editor.cancelled = false;
+    /* el_gets would show the prompt first, and a Ctrl-C just after that would be a signal. */
+    editor.el_set(editor.line, EL_PREP_TERM, 1);
     interrupt_set(INTERRUPT_EXITS);
     int count;
     const char *text = editor.el_gets(editor.line, &count);
