@@ -10,6 +10,13 @@ function check.fail(format, ...)
   return core.raise(format:format(...))
 end
 
+--- An error's text without the place that raised it.
+---@param problem any
+---@return string
+function check.reason_of(problem)
+  return (tostring(problem):gsub("^[^\n]-:%d+: ", ""))
+end
+
 ---@generic K
 ---@param map table<K, any>
 ---@return K[]

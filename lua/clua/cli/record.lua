@@ -26,8 +26,11 @@ end
 ---@return integer?
 ---@return string?
 local function count(word)
-  return word:find "^%d+$" and math.tointeger(positive(word) or 0.5) or nil,
-    ("expected a whole number above 0, got '%s'"):format(word)
+  local number = word:find "^%d+$" and math.tointeger(tonumber(word))
+  if number and number > 0 then
+    return number
+  end
+  return nil, ("expected a whole number above 0, got '%s'"):format(word)
 end
 
 ---@param arguments string[]

@@ -75,7 +75,7 @@ local function try_guesses(program, name, folder, report)
         problem = guess.side == 1 and first.problem or nil,
       }
     end
-    first = first or { script = script, problem = jobs.reason_of(problem) }
+    first = first or { script = script, problem = check.reason_of(problem) }
   end
   report(first)
 end
@@ -85,7 +85,7 @@ end
 ---@param outcome table
 ---@param folder string
 local function add_spec(lines, name, outcome, folder)
-  local problem = outcome.problem and outcome.problem:gsub((folder .. "/"):gsub("%p", "%%%0"), "")
+  local problem = outcome.problem and text.without_folder(outcome.problem, folder)
   lines[#lines + 1] = ""
   if problem then
     local start = outcome.is_clean and "One item runs clean. On several, "
@@ -119,7 +119,7 @@ local function spec_for(options, path, folder)
   end
   local listed = jobs.run(1, function(_, report)
     local is_built, problem = pcall(built)
-    report(is_built and built():kernels() or { problem = jobs.reason_of(problem) })
+    report(is_built and built():kernels() or { problem = check.reason_of(problem) })
   end)[1]
   if not listed[1] then
     error(
@@ -131,7 +131,7 @@ local function spec_for(options, path, folder)
     require("clua.sanitizer.tally").start()
     local is_tried, problem = pcall(try_guesses, built(), listed[index], folder, report)
     if not is_tried then
-      report { problem = jobs.reason_of(problem) }
+      report { problem = check.reason_of(problem) }
     end
   end)
   local lines =

@@ -186,7 +186,7 @@ local function gather_values(self, given)
     if passing.mode == "each" and value ~= nil and not passing.is_memory then
       local is_made, array = pcall(typed_array, self, position, value)
       if not is_made then
-        local reason = tostring(array):gsub("^[^\n]-:%d+: ", ""):gsub("^kernel '.-%): ", "")
+        local reason = check.reason_of(array):gsub("^kernel '.-%): ", "")
         reason = is_many(parameter, value) and reason or reason:gsub("^element 1: ", "")
         refuse(self.func, position, "%s", reason)
       end

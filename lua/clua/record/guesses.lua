@@ -3,6 +3,7 @@ local cases = require "clua.testing.cases"
 local check = require "clua.check"
 local core = require "clua.core"
 local dtypes = require "clua.npy.dtypes"
+local image_cases = require "clua.testing.image_cases"
 local launch = require "clua.record.launch"
 local programs = require "clua.program"
 local text = require "clua.record.text"
@@ -80,7 +81,7 @@ end
 ---@param channel_type? string of integers
 ---@return clua.Phrase
 local function image_for(parameter, range, channel_type)
-  local kind = parameter.type_name:match "image(%dd[%l_]*)_t$" or "2d"
+  local kind = image_cases.kind_of(parameter, nil)
   local fields = { kind ~= "2d" and text.field("kind", text.string(kind)) or nil }
   for axis, side in ipairs(require("clua.image").sizes_of(kind)) do
     table.insert(fields, text.field(side, tostring(math.max(range[axis] or 1, 8))))

@@ -82,13 +82,6 @@ function jobs.run(count, job)
   return outcomes
 end
 
---- An error's text without the line of the generated code that raised it.
----@param problem any
----@return string
-function jobs.reason_of(problem)
-  return (tostring(problem):gsub("^[^\n]-:%d+: ", ""))
-end
-
 --- Runs statements of a spec, and returns what they do.
 ---@param lines string[]
 ---@param folder string that the spec is in

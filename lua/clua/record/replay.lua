@@ -1,7 +1,9 @@
 --- Tries a recorded launch as its spec will run it, to learn what the spec can promise.
+local check = require "clua.check"
 local compare = require "clua.testing.compare"
 local contexts = require "clua.context"
 local core = require "clua.core"
+local files = require "clua.files"
 local jobs = require "clua.record.jobs"
 local launch = require "clua.record.launch"
 local sanitizer = require "clua.sanitizer"
@@ -86,9 +88,11 @@ function replay.program(description, allow)
   return text.around("cl.program ", text.list(fields))
 end
 
-function Replay:build()
-  local source = "return " .. text.flat(replay.program(self.description, self.draft.allow))
-  self.program = jobs.evaluate({ source }, self.folder)
+---@param description clua.Phrase[]
+---@return clua.Program
+function Replay:build(description)
+  local source = "return " .. text.flat(replay.program(description, self.draft.allow))
+  return jobs.evaluate({ source }, self.folder)
 end
 
 --- Launches on fresh arguments, and gives the outputs.
@@ -107,7 +111,7 @@ function Replay:run(is_sanitized, program)
   core.sanitizes(is_sanitized)
   local has_run, outputs = pcall(jobs.evaluate, lines, self.folder, program or self.program)
   core.checked(false)
-  return has_run, has_run and outputs or jobs.reason_of(outputs)
+  return has_run, has_run and outputs or check.reason_of(outputs)
 end
 
 --- A place is named by its file alone, which holds in any clone.
@@ -118,7 +122,7 @@ function Replay:sanitize(report)
     local count = #draft.allow
     function sanitizer.on_faults(faults)
       for _, fault in ipairs(faults) do
-        local at = fault.at:match "[^/]*$"
+        local at = files.name_of(fault.at)
         if not known[fault.kind .. at] then
           known[fault.kind .. at] = true
           table.insert(draft.allow, { kind = fault.kind, at = at })
@@ -130,11 +134,11 @@ function Replay:sanitize(report)
     if #draft.allow == count then
       return
     end
-    local here = (self.folder .. "/"):gsub("%p", "%%%0")
+    local faults = said:gsub("^[^\n]*\n", "")
     draft.findings = (draft.findings and draft.findings .. "\n" or "")
-      .. said:gsub("^[^\n]*\n", ""):gsub(here, "")
+      .. text.without_folder(faults, self.folder)
     report(draft) -- once a fault is accepted, it may crash the next round
-    self:build()
+    self.program = self:build(self.description)
   end
 end
 
@@ -200,11 +204,11 @@ function Replay:observe_backwards(all)
     table.insert(defines, text.field(name, text.string(value)))
   end
   table.insert(description, text.field("defines", text.list(defines)))
-  local source = "return " .. text.flat(replay.program(description, self.draft.allow))
-  local has_run, outputs = pcall(jobs.evaluate, { source }, self.folder)
-  if has_run then
-    has_run, outputs = self:run(false, outputs)
+  local is_built, program = pcall(self.build, self, description)
+  if not is_built then
+    return
   end
+  local has_run, outputs = self:run(false, program)
   for index, seen in ipairs(has_run and all or {}) do
     stability.note(seen, outputs[index])
   end
@@ -213,9 +217,9 @@ end
 ---@param all clua.Sightings[]
 ---@return boolean is_stable
 function Replay:choose_checks(all)
-  local is_stable = not self.draft.findings
+  local is_stable, cause = not self.draft.findings, self:cause()
   for index, seen in ipairs(all) do
-    self.draft.checks[index] = stability.check_for(seen, self:cause(), self.folder)
+    self.draft.checks[index] = stability.check_for(seen, cause, self.folder)
     is_stable = is_stable and seen.misses == 0
   end
   return is_stable
@@ -247,7 +251,7 @@ end
 function Replay:try(report)
   local draft = self.draft
   choose_device(self.capture.device)
-  self:build()
+  self.program = self:build(self.description)
   draft.script = launch.script(self.capture, self.program:kernel(self.capture.name), self.folder)
   for index, output in ipairs(draft.script.outputs) do
     draft.checks[index] = stability.whole(output)
@@ -282,7 +286,7 @@ function replay.run(capture, description, folder, report)
   if type(problem) == "table" then
     error(problem.fatal, 0)
   elseif not is_done then
-    draft.problem = jobs.reason_of(problem)
+    draft.problem = check.reason_of(problem)
     report(draft)
   end
   collectgarbage()

@@ -82,6 +82,15 @@ function text.path(path)
   return "here .. " .. text.string(path)
 end
 
+--- A report with its paths counted from the spec's folder.
+---@param report string
+---@param folder string
+---@return string
+function text.without_folder(report, folder)
+  local start = (folder .. "/"):gsub("%p", "%%%0")
+  return (report:gsub(start, ""))
+end
+
 --- A NaN keeps its bits, which may be an integer's: in a union, or for `as_int`.
 ---@param value number
 ---@return string

@@ -1,6 +1,7 @@
 --- The sanitizer. Before a checked launch, a twin of the kernel, which has checks written into it, runs
 --- on copies of the arguments. src/launch/sanitizer.c calls this, with checked mode off.
 local Trial = require "clua.sanitizer.trial"
+local check = require "clua.check"
 local format = require "clua.sanitizer.format"
 local programs = require "clua.program"
 local tally = require "clua.sanitizer.tally"
@@ -96,13 +97,6 @@ local function find_faults(trial)
   return faults
 end
 
---- An error's text without the line of the launch.
----@param problem any
----@return string
-local function reason_of(problem)
-  return (tostring(problem):gsub("^[^\n]-:%d+: ", ""))
-end
-
 ---@param trial clua.Trial
 ---@return string? fault
 ---@return boolean? is_sanitized
@@ -115,7 +109,7 @@ local function judge(trial)
   trial.twin = twin
   local has_started, problem = pcall(trial.start, trial, 0, {})
   if not has_started then
-    return tally.skip(kernel.name, "with its checks, " .. reason_of(problem))
+    return tally.skip(kernel.name, "with its checks, " .. check.reason_of(problem))
   end
   local faults = find_faults(trial)
   if faults[1] and faults[1].site.is_allowed then
@@ -173,7 +167,10 @@ function sanitizer.postpone(...)
       return launch.kernel.context:queue {}
     end)
     if not (is_kept and has_queue) then
-      return tally.skip(name, "it waited for a user event, and " .. reason_of(problem or queue))
+      return tally.skip(
+        name,
+        "it waited for a user event, and " .. check.reason_of(problem or queue)
+      )
     end
     local own_queue <close> = queue
     trial.queue = own_queue

@@ -32,7 +32,7 @@ image_cases.RULE_OPTIONS = {
 ---@param parameter clua.Parameter
 ---@param rule any
 ---@return string
-local function kind_of(parameter, rule)
+function image_cases.kind_of(parameter, rule)
   local declared = parameter.type_name:match "image(%dd[%l_]*)_t$"
   local is_told = type(rule) == "table" or core.class_of(rule) == "image"
   return is_told and rule.kind or declared and declared:gsub("_depth$", "") or "2d"
@@ -46,7 +46,7 @@ end
 function image_cases.for_parameter(parameter, action, ...)
   local succeeded, result = pcall(action, ...)
   if not succeeded then
-    check.fail("%s%s", parameter.subject, (tostring(result):gsub("^.-:%d+: ", "", 1)))
+    check.fail("%s%s", parameter.subject, check.reason_of(result))
   end
   return result
 end
@@ -62,7 +62,7 @@ local function survey(kernel, inputs)
   local all, best, leading_names, leading_rule = {}, 0, nil, nil
   for _, parameter in ipairs(kernel.parameters) do
     if parameter.kind == "image" then
-      local kind = kind_of(parameter, inputs[parameter.name])
+      local kind = image_cases.kind_of(parameter, inputs[parameter.name])
       local names = image_cases.for_parameter(parameter, images.sizes_of, kind)
       local rank = kind == "2d" and math.huge or #names
       all[#all + 1] = names
@@ -117,7 +117,7 @@ end
 ---@return clua.Image
 function image_cases.new_image(context, parameter, rule, sides)
   local model = {
-    kind = kind_of(parameter, rule),
+    kind = image_cases.kind_of(parameter, rule),
     order = rule.order or parameter.type_name:find "_depth_t$" and "depth" or nil,
     channel_type = rule.channel_type,
     width = rule.width,

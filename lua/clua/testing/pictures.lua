@@ -1,4 +1,5 @@
 --- The PNG file that shows where two images differ.
+local check = require "clua.check"
 local core = require "clua.core"
 local files = require "clua.files"
 local png = require "clua.image.png"
@@ -57,7 +58,7 @@ function pictures.write(picture, path)
   if is_written then
     return "the difference is drawn in " .. result
   end
-  return "the difference could not be drawn: " .. tostring(result):gsub("^.-:%d+: ", "", 1)
+  return "the difference could not be drawn: " .. check.reason_of(result)
 end
 
 return pictures

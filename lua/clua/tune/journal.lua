@@ -72,7 +72,7 @@ end
 ---@param device clua.Device
 ---@return clua.Journal
 function journals.open(store, name, device)
-  local stem = store:match "[^/]*$"
+  local stem = files.name_of(store)
   local suffix = (".%s.journal"):format(journals.key({ stem, name, device.name }):sub(1, 12))
   local path = files.join(files.folder_of(store), stem:sub(1, LONGEST_STEM) .. suffix)
   local file, problem = core.lock_file(path, "try")

@@ -38,7 +38,7 @@ end
 local function note_written(path)
   if type(path) == "string" and not path:find "\0" then
     local folder = core.real_path(files.folder_of(path)) or "."
-    local written = core.real_path(path) or files.join(folder, path:match "[^/]*$")
+    local written = core.real_path(path) or files.join(folder, files.name_of(path))
     send { kind = "input", written = written }
   end
 end
